@@ -1,0 +1,38 @@
+"""Run a peer in its own environment. Each result is kept, since the peers take an hour in all."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import SHARED, WORK, measure
+from tables import Split
+
+REQUIREMENTS = {
+    "autogluon": ["torch==2.13.0", "autogluon.tabular[lightgbm,xgboost,catboost,fastai]==1.6.3"],
+    "pycaret": ["pycaret==3.3.2", "six"],
+    "lazypredict": ["lazypredict==0.3.0"],
+}
+
+
+def python_of(peer: str) -> Path:
+    tool = peer.partition("-")[0]
+    python = WORK / "envs" / tool / "bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[tool]], check=True)
+    return python
+
+
+def run_peer(peer: str, split: Split, *, cap: float = 3600, seconds: float = 60) -> dict[str, Any]:
+    """The peer's time, memory and test scores. The scores are absent if it failed or hit `cap`."""
+    kept = WORK / "peers" / f"{peer}.{split.name}.json"
+    if not kept.exists():
+        runner = SHARED / "tools/peer.py"
+        command = [python_of(peer), runner, peer, split.train, split.test, split.target]
+        run = measure(command, cap=cap, env={"PEER_SECONDS": str(seconds)})
+        scores = json.loads(run.stdout) if run.status == 0 else {}
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(scores | {"seconds": run.seconds, "peak_mb": run.peak_mb}))
+    return json.loads(kept.read_text())

@@ -1,0 +1,3 @@
+from tepal.cli import main
+
+main()

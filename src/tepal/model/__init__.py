@@ -1,0 +1,1 @@
+"""The saved file and the predictor. Nothing here needs a training library."""

@@ -1,0 +1,1 @@
+"""Folds, the schedule of fits, and the workers that run them."""

@@ -1,0 +1,1 @@
+"""Read a file, decide what its columns are, and check it."""
