@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import tepal
+from tepal.cli.predict import evaluate, predict
 from tepal.errors import InputError, RunError
 
 
@@ -33,7 +34,7 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for command in ():
+    for command in (predict, evaluate):
         app.command()(command)
     return app
 

@@ -1,9 +1,10 @@
 """What a model knows of its table. Saved in the manifest, so every field is plain JSON."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal, get_args
 
 Kind = Literal["number", "category", "date"]
+LabelType = Literal["str", "int", "float", "bool"]
 
 UNSEEN = -1.0  # the typed value of a category that training never met
 
@@ -21,6 +22,9 @@ class Column:
     levels: tuple[str, ...] = ()
     low: float | None = None  # the training range of a number or date
     high: float | None = None
+    decimal: str = "."  # the decimal mark in training, which settles `1,234`
+    unit: str = ""  # written after the numbers in training, as in `5 kg`
+    day_first: bool | None = None  # settles `01/02/2024`; None if training gave no sign
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,32 @@ class Schema:
     columns: tuple[Column, ...]
     target: str
     classes: tuple[str, ...]
+    label_type: LabelType = "str"  # of the class column, if training was on a frame
+    missing: tuple[str, ...] | None = None  # the user's own marks for a gap
+    layout: tuple[str, ...] = ()  # every column of the training table, in order
+    has_header: bool = True
+
+    def to_json(self) -> dict[str, Any]:
+        return _as_lists(asdict(self)) | {
+            "columns": [_as_lists(asdict(column)) for column in self.columns]
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Schema":
+        """Raises KeyError, TypeError or ValueError if `saved` is not a schema."""
+        columns = tuple(Column(**_fields_of(Column, column)) for column in saved["columns"])
+        schema = cls(**_fields_of(cls, saved) | {"columns": columns})
+        if not columns or any(column.kind not in get_args(Kind) for column in columns):
+            raise ValueError("its inputs are not of the known kinds")
+        if schema.label_type not in get_args(LabelType):
+            raise ValueError("its classes are not of a known type")
+        return schema
+
+
+def _as_lists(entries: dict[str, Any]) -> dict[str, Any]:
+    return {key: list(it) if isinstance(it, tuple) else it for key, it in entries.items()}
+
+
+def _fields_of(kind: type[Column | Schema], saved: dict[str, Any]) -> dict[str, Any]:
+    known = {field.name: saved[field.name] for field in fields(kind) if field.name in saved}
+    return {key: tuple(it) if isinstance(it, list) else it for key, it in known.items()}

@@ -1,0 +1,101 @@
+"""The commands that use a saved model."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tepal.errors import InputError
+
+_Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model.tepal file, or the folder that holds it.")
+]
+_File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
+_Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook, by name or position.")]
+_Encoding = Annotated[str | None, typer.Option(help="The text's encoding, if detected wrongly.")]
+
+_SCORES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "log_loss": "Log loss",
+    "f1": "F1",
+    "roc_auc": "ROC AUC",
+    "mcc": "Matthews correlation",
+}
+_MOST_CLASSES_SHOWN = 30
+
+
+def predict(
+    model: _Model,
+    file: _File,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write a .csv, .xlsx, .parquet or .json file."),
+    ] = None,
+    sheet: _Sheet = None,
+    encoding: _Encoding = None,
+) -> None:
+    """Predict the class of each row, as CSV on standard output."""
+    from tepal.model.output import replacing, writer_for
+    from tepal.model.predictor import load
+
+    saved = load(model)
+    if output is None or str(output) == "-":
+        # Held back until whole, so that a fault in a late row leaves no partial output.
+        with tempfile.SpooledTemporaryFile(2**24) as draft:
+            warnings = saved.write_predictions(file, draft, sheet=sheet, encoding=encoding)
+            draft.seek(0)
+            shutil.copyfileobj(draft, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    else:
+        writer_for(output.suffix)
+        if output.exists() and any(
+            it.exists() and output.samefile(it) for it in (Path(file), model)
+        ):
+            raise InputError(f"--output {output} would replace the input. Give another name.")
+        with replacing(output) as target:
+            warnings = saved.write_predictions(
+                file, target, output.suffix, sheet=sheet, encoding=encoding
+            )
+        print(f"Wrote {output}", file=sys.stderr)
+    _warn(warnings)
+
+
+def evaluate(
+    model: _Model,
+    file: _File,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    sheet: _Sheet = None,
+    encoding: _Encoding = None,
+) -> None:
+    """Score a saved model on rows whose class is known."""
+    from tepal.model.predictor import load
+
+    result = load(model).evaluate(file, sheet=sheet, encoding=encoding)
+    _warn(result["warnings"])
+    print(json.dumps(result, ensure_ascii=False, indent=2) if as_json else _in_words(result))
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    lines = [f"{'Rows':<22}{result['rows']:,}"]
+    for key, title in _SCORES.items():
+        absent = "not available: it needs rows of at least two known classes"
+        lines.append(f"{title:<22}{absent if result[key] is None else format(result[key], '.4f')}")
+    if len(result["classes"]) <= _MOST_CLASSES_SHOWN:
+        names = ["".join(filter(str.isprintable, name)) for name in result["classes"]]
+        rows = [["true \\ predicted", *names]]
+        rows += [[name, *map(str, it)] for name, it in zip(names, result["confusion"], strict=True)]
+        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        lines.append("")
+        for name, *counts in rows:
+            lines.append("  ".join([name.ljust(first), *map(str.rjust, counts, widths)]))
+    return "\n".join(lines)

@@ -1,0 +1,119 @@
+"""Word what was odd about new rows: a note for each row, and a summary for the whole table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from tepal.errors import InputError
+from tepal.table.dates import date_text
+from tepal.table.encode import Oddity, Remark
+from tepal.table.schema import Column
+from tepal.table.wording import counted, listed, named, quoted
+
+_MOST_EXAMPLES = 4
+_MOST_WARNINGS = 20
+
+
+class CellError(InputError):
+    """A cell that cannot be used. `row` counts from 0."""
+
+    def __init__(self, message: str, row: int = 0, column: str = "") -> None:
+        super().__init__(message)
+        self.row = row
+        self.column = column
+
+
+def _range_of(column: Column) -> str:
+    show = date_text if column.kind == "date" else "{:g}".format
+    return f"{show(column.low or 0)} to {show(column.high or 0)}"
+
+
+def _note(column: Column, kind: Oddity, text: str) -> str:
+    name = quoted(column.name)
+    if kind == "gap":
+        return f"{name} is missing"
+    if kind == "infinite":
+        return f"{name} is infinite, and was read as missing"
+    if kind == "unseen":
+        return f"{name} has a value not seen in training: {quoted(text)}"
+    if kind == "unreadable":
+        return f"{name} is not a {column.kind} ({quoted(text)}), and was read as missing"
+    return f"{name} is {text.strip()}, far outside the training range of {_range_of(column)}"
+
+
+def notes_by_row(remarks: Iterable[Remark]) -> dict[int, list[str]]:
+    notes = defaultdict(list)
+    for remark in remarks:
+        codes = remark.codes.tolist()
+        # Without a leading quotation mark, which a spreadsheet would hide.
+        worded = {
+            code: f"Column {_note(remark.column, remark.kind, remark.texts[code])}."
+            for code in set(codes)
+        }
+        for row, code in zip(remark.rows.tolist(), codes, strict=True):
+            notes[row].append(worded[code])
+    return dict(notes)
+
+
+def refuse_unreadable(remarks: list[Remark], rows: int, *, strict: bool) -> None:
+    """A stray word is a gap with a note. A column that is mostly words is the wrong column."""
+    gaps = {remark.column.name: len(remark.rows) for remark in remarks if remark.kind == "gap"}
+    for remark in remarks:
+        column = remark.column
+        is_mostly = len(remark.rows) * 2 > rows - gaps.get(column.name, 0)
+        if remark.kind == "unreadable" and (strict or is_mostly):
+            row, text = int(remark.rows[0]), remark.texts[remark.codes[0]]
+            example = "2024-01-31" if column.kind == "date" else f"{column.high or 0:g}"
+            raise CellError(
+                f"{quoted(column.name)} must be a {column.kind}, such as {example}, but row "
+                f"{row + 1:,} has {quoted(text)}. Correct it, or leave it empty for a gap.",
+                row,
+                column.name,
+            )
+
+
+class Summary:
+    """Warnings about a table that arrives in parts."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self.messages: dict[str, None] = {}  # of the reader, in order and once each
+        self._counts: Counter[tuple[Column, Oddity]] = Counter()
+        self._rows: dict[tuple[Column, Oddity], list[int]] = defaultdict(list)
+        self._texts: dict[tuple[Column, Oddity], dict[str, None]] = defaultdict(dict)
+
+    def add(self, remarks: Iterable[Remark], rows: int) -> None:
+        for remark in remarks:
+            key = remark.column, remark.kind
+            self._counts[key] += len(remark.rows)
+            if len(self._rows[key]) <= _MOST_EXAMPLES:
+                self._rows[key] += (remark.rows[: _MOST_EXAMPLES + 1] + self.rows + 1).tolist()
+            if len(self._texts[key]) < _MOST_EXAMPLES:
+                codes = np.unique(remark.codes)[:_MOST_EXAMPLES]
+                self._texts[key] |= dict.fromkeys(remark.texts[code] for code in codes)
+        self.rows += rows
+
+    def warnings(self) -> list[str]:
+        keys = sorted(self._counts, key=lambda key: key[1] == "gap")
+        lines = [self._warning(*key) for key in keys[:_MOST_WARNINGS]]
+        if len(keys) > _MOST_WARNINGS:
+            lines.append(f"There are {len(keys) - _MOST_WARNINGS:,} more such warnings.")
+        return [*self.messages, *lines]
+
+    def _warning(self, column: Column, kind: Oddity) -> str:
+        count, texts = self._counts[column, kind], named(self._texts[column, kind])
+        first = self._rows[column, kind][:_MOST_EXAMPLES]
+        more = [f"{count - len(first):,} more"] if count > len(first) else []
+        where = f"in {counted(count, 'row')} (row {listed([*map(str, first), *more])})"
+        return (
+            f"{quoted(column.name)} "
+            + {
+                "gap": f"is missing {where}.",
+                "infinite": f"has an infinite value {where}, read as missing.",
+                "unseen": f"has a value not seen in training, {texts}, {where}.",
+                "unreadable": f"is not a {column.kind} {where}: {texts} read as missing.",
+                "far": f"is far outside the training range of {_range_of(column)} {where}. "
+                "Check its units.",
+            }[kind]
+        )

@@ -1,0 +1,53 @@
+"""Columns that steer the validation: times, weights and the user's own folds."""
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.errors import InputError
+from tepal.table.kinds import Typed
+from tepal.table.wording import counted, quoted
+
+
+def _complete(typed: Typed, option: str, row_numbers: Ints) -> Floats:
+    if len(gaps := row_numbers[np.isnan(typed.values)]):
+        raise InputError(
+            f"The {option} column {quoted(typed.name)} has no usable value in "
+            f"{counted(len(gaps), 'row')}, first in row {gaps[0]:,}. Fill or remove those rows."
+        )
+    return typed.values
+
+
+def _varied(typed: Typed, option: str, row_numbers: Ints) -> Floats:
+    values = _complete(typed, option, row_numbers)
+    if values.min() == values.max():
+        raise InputError(
+            f"The {option} column {quoted(typed.name)} has only one value, so it cannot split "
+            "the rows. Name another column."
+        )
+    return values
+
+
+def read_times(typed: Typed, row_numbers: Ints) -> Floats:
+    if typed.column.kind == "category":
+        raise InputError(
+            f"The --time column {quoted(typed.name)} holds text, such as "
+            f"{quoted(typed.column.levels[0])}. Give dates such as 2024-01-31, or numbers."
+        )
+    return _varied(typed, "--time", row_numbers)
+
+
+def read_weights(typed: Typed, row_numbers: Ints) -> Floats:
+    if typed.column.kind != "number":
+        raise InputError(
+            f"The --weight column {quoted(typed.name)} does not hold numbers. Name one that does, "
+            "or use --weight balanced."
+        )
+    weights = _complete(typed, "--weight", row_numbers)
+    if len(negative := row_numbers[weights < 0]) or not weights.any():
+        found = f"is negative in row {negative[0]:,}" if len(negative) else "is 0 in every row"
+        raise InputError(f"The --weight column {quoted(typed.name)} {found}. Give weights above 0.")
+    return weights
+
+
+def read_folds(typed: Typed, row_numbers: Ints) -> Ints:
+    return np.unique(_varied(typed, "--folds", row_numbers), return_inverse=True)[1]

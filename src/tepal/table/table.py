@@ -1,0 +1,119 @@
+"""A table as read: named columns of cells whose kinds are not yet decided."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+from tepal.errors import InputError, unknown
+from tepal.table.cells import Cells, sample
+from tepal.table.dataset import Finding
+from tepal.table.numbers import proven_marks
+from tepal.table.words import clean, fold
+
+SNAPSHOT_KEY = b"tepal.table"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the file's name without folder or suffix
+    headers: tuple[str, ...]  # as written; all empty if there is no header
+    columns: tuple[Cells, ...]
+    sha256: str = ""
+    separator: str = ""  # of a text file
+    from_frame: bool = False  # its types are the caller's own, so labels keep theirs
+    findings: tuple[Finding, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def has_header(self) -> bool:
+        return any(self.headers)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The headers made unique: `column 3` for a blank one, `size (2)` for a repeat."""
+        return unique_names(self.headers)
+
+    @cached_property
+    def repeats_names(self) -> bool:
+        return len(set(map(clean, self.headers))) < len(self.headers)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark, if the table's cells agree on one."""
+        most = max(20, 4_000 // len(self.columns))
+        marks = proven_marks(text for cells in self.columns for text in sample(cells, most))
+        return marks.pop() if len(marks) == 1 else None
+
+    def position(self, column: str | int, option: str) -> int:
+        """The index of a column given by name, or by position from 1."""
+        if (found := self.find(str(column))) is not None:
+            return found
+        if not str(column).strip().isdecimal():
+            raise unknown(f"{option} column", column, self.names)
+        if not 1 <= int(column) <= len(self.names):
+            raise InputError(
+                f"{option} {column} is not a column of {self.name}. Give a name, or a position "
+                f"from 1 to {len(self.names)}."
+            )
+        return int(column) - 1
+
+    def find(self, name: str) -> int | None:
+        """The column of that name, or the only one that differs just in case and spacing."""
+        exact = self._by_name.get(name)
+        return self._by_key.get(name_key(name)) if exact is None else exact
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, int | None]:
+        found: dict[str, int | None] = {}
+        for at, key in enumerate(map(name_key, self.names)):
+            found[key] = None if key in found else at
+        return found
+
+    def to_parquet(self) -> bytes:
+        """A snapshot that reads back as this same table."""
+        import pyarrow.parquet
+
+        about = {
+            "name": self.name,
+            "headers": self.headers,
+            "sha256": self.sha256,
+            "separator": self.separator,
+            "from_frame": self.from_frame,
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+        cells = pa.Table.from_arrays(
+            list(self.columns), names=list(self.names), metadata={SNAPSHOT_KEY: json.dumps(about)}
+        )
+        buffer = io.BytesIO()
+        pyarrow.parquet.write_table(cells, buffer)
+        return buffer.getvalue()
+
+
+def name_key(name: str) -> str:
+    return fold(clean(name)).replace("_", "")
+
+
+def unique_names(headers: Sequence[str]) -> tuple[str, ...]:
+    wanted = [clean(header) or f"column {at}" for at, header in enumerate(headers, 1)]
+    taken = set(wanted)
+    repeats: dict[str, int] = {}
+    names = []
+    for base in wanted:
+        name = base
+        while base in repeats and name in taken:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base]})"
+        repeats.setdefault(base, 1)
+        taken.add(name)
+        names.append(name)
+    return tuple(names)

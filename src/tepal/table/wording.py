@@ -1,0 +1,26 @@
+"""Small pieces of the sentences in findings, notes and errors."""
+
+from collections.abc import Iterable
+
+_LONGEST_SHOWN = 60
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def quoted(text: str) -> str:
+    """The user's text, cut short and without the control characters that a terminal obeys."""
+    shown = text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
+    return "'" + "".join(letter if letter.isprintable() else " " for letter in shown) + "'"
+
+
+def listed(parts: Iterable[str], most: int = 6) -> str:
+    shown = list(parts)
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def named(texts: Iterable[str], most: int = 6) -> str:
+    return listed(map(quoted, texts), most)
