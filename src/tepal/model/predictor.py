@@ -85,7 +85,7 @@ class Model:
 
     def predict(self, rows: Any) -> NDArray[Any]:
         """The class of each row, taken from `classes_`."""
-        return self.classes_[np.concatenate([part.labels for part in self._score(rows)])]
+        return self.classes_.take(np.concatenate([part.labels for part in self._score(rows)]))
 
     def predict_proba(self, rows: Any) -> Floats:
         """Row × class, in the order of `classes_`."""

@@ -55,7 +55,7 @@ def audit_columns(
     groups = [
         typed
         for typed in columns
-        if reasons[typed.name] in (None, screen.IDENTIFIER, screen.TOO_MANY_LEVELS)
+        if reasons[typed.name] not in (screen.EMPTY, screen.CONSTANT, screen.CLASS_COPY)
         and looks_like_group(typed, labels)
     ]
     # The coarsest: its levels hold those of the finer ones, as a batch holds its subjects.

@@ -28,7 +28,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         if value != value:
             return ""
-        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+        return str(int(value)) if -1e16 < value < 1e16 and value == int(value) else str(value)
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, bytes):
@@ -56,7 +56,8 @@ def text_scalar(text: str) -> Any:
 
 
 def from_numpy(values: Floats | Ints | Bools) -> Cells:
-    packed = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    is_bool = values.dtype == bool
+    packed = np.packbits(values.view(np.uint8), bitorder="little") if is_bool else values
     buffers = [None, pa.py_buffer(np.ascontiguousarray(packed))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
@@ -139,7 +140,3 @@ def select(cells: Cells, chosen: Bools) -> Cells:
     if isinstance(cells, list):
         return list(compress(cells, chosen.tolist()))
     return cells.filter(from_numpy(chosen))
-
-
-def text_at(cells: Cells, row: int) -> str:
-    return cell_text(cells[row] if isinstance(cells, list) else cells[row].as_py())

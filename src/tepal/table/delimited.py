@@ -28,6 +28,7 @@ from tepal.table.wording import counted, listed
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_PADDINGS: dict[str, list[str | None]] = {" ": ["[ \t]+", "[ \t]{2,}|\t"], "\t": [None, "\t+"]}
 _BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**20
 _SNIFFED_CHARACTERS = 10_000
@@ -91,7 +92,7 @@ class _Dialect:
 
 
 def _sniff(lines: Sequence[str]) -> _Dialect:
-    lines = [re.sub(" +", " ", line.strip(" \n")) for line in lines if line.strip()]
+    lines = [re.sub("[ \0]+", " ", line.strip(" \n")) for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     count = max(4, _SNIFFED_CHARACTERS * len(lines) // sum(map(len, lines)))
     sample = "\n".join(line[:_SNIFFED_CHARACTERS] for line in lines[:count])
@@ -114,7 +115,7 @@ def _with_padding(dialect: _Dialect, lines: Sequence[str]) -> _Dialect:
         widths = Counter(len(gap.findall(line)) for line in bare)
         return max((count for gaps, count in widths.items() if gaps), default=0)
 
-    choices = {" ": ["[ \t]+", "[ \t]{2,}|\t"], "\t": [None, "\t+"]}.get(dialect.separator, [None])
+    choices = _PADDINGS.get(dialect.separator, [None])
     return replace(dialect, padding=max(choices, key=evenness))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tepal.arrays import Bools, Floats, Ints
 from tepal.errors import InputError
-from tepal.table.cells import Cells, distinct, holds_dates, sample, select, text_at
+from tepal.table.cells import Cells, distinct, holds_dates, sample, select
 from tepal.table.dates import date_of_number, read_dates
 from tepal.table.matching import LevelMatcher, input_positions
 from tepal.table.numbers import (
@@ -64,7 +64,7 @@ class Encoder:
         is_usual = (values >= self._floor[:, None]) & (values <= self._ceiling[:, None])
         remarks = []
         if not is_usual.all():
-            for at in np.flatnonzero(~is_usual.all(axis=1)):
+            for at in np.flatnonzero(~is_usual.all(axis=1)).tolist():
                 remarks += self._settle(at, columns[at], values[at], ~is_usual[at])
         return Encoded(values.T, remarks)
 
@@ -142,16 +142,18 @@ def _usual_range(column: Column) -> tuple[float, float]:
 def _dates(column: Column, cells: Cells, known_orders: dict[str, bool]) -> Floats:
     dates = read_dates(cells)
     day_first = known_orders.get(column.name, column.day_first)
-    contradicts = dates.proven is not None and dates.proven != known_orders.get(
-        column.name, dates.proven
-    )
-    if contradicts or (dates.doubtful and day_first is None):
+    if dates.doubtful and day_first is None:
         raise InputError(
-            f"{quoted(column.name)} has dates such as {quoted(dates.doubtful or text_at(cells, 0))}"
-            ", where the day or the month could come first. Write them as 2024-01-31."
+            f"{quoted(column.name)} has dates such as {quoted(dates.doubtful)}, where the day or "
+            "the month could come first. Write them as 2024-01-31."
         )
     if dates.proven is not None or dates.doubtful:
-        known_orders[column.name] = bool(day_first if dates.proven is None else dates.proven)
+        order = bool(day_first if dates.proven is None else dates.proven)
+        if known_orders.setdefault(column.name, order) != order:
+            raise InputError(
+                f"The later dates of {quoted(column.name)} put day and month in another order "
+                "than was taken for the earlier ones. Write them all as 2024-01-31."
+            )
     values = dates.values(bool(day_first))
     unread = np.isnan(values)
     if unread.any() and not holds_dates(cells):

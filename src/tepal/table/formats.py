@@ -1,6 +1,7 @@
 """The formats that name their own columns: Parquet, ARFF and JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
@@ -15,6 +16,8 @@ from tepal.table.frames import ordinary, table_of
 from tepal.table.table import SNAPSHOT_KEY, Table, unique_names
 
 _BATCH_CELLS = 2**20
+# The library knows no dates, so they are declared as text and read like any others.
+_ARFF_DATE = re.compile(r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re.I | re.M)
 
 
 def parquet_tables(file: IO[bytes], name: str) -> Iterator[Table]:
@@ -43,14 +46,15 @@ def _snapshot_fields(schema: Any) -> dict[str, Any]:
     if about is None or list(unique_names(about["headers"])) != schema.names:
         return {}
     findings = tuple(Finding(**finding) for finding in about["findings"])
-    return {**about, "headers": tuple(about["headers"]), "findings": findings}
+    as_tuples = {key: tuple(about[key]) for key in ("headers", "label_types")}
+    return {**about, **as_tuples, "findings": findings}
 
 
 def read_arff(text: str, name: str) -> Table:
     import arff
 
     try:
-        found = arff.loads(text)
+        found = arff.loads(_ARFF_DATE.sub(r"\1STRING", text))
     except (arff.ArffException, ValueError, IndexError) as error:
         raise InputError(
             f"{name} is not ARFF that tepal reads ({error}). Correct that line, or save the table "
@@ -79,4 +83,4 @@ def read_json(text: str, name: str, *, one_per_line: bool) -> Table:
         ) from error
     if isinstance(rows, dict) and isinstance(rows.get("rows"), list):
         rows = rows["rows"]
-    return replace(table_of(rows), name=name, from_frame=False)
+    return replace(table_of(rows), name=name, from_frame=False, label_types=())

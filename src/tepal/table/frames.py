@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tepal.errors import InputError
 from tepal.table.cells import Cells, as_texts, cell_text, from_numpy, text_array
+from tepal.table.schema import LabelType
 from tepal.table.table import Table
 
 _FEW_ROWS = 32
@@ -19,11 +20,19 @@ def table_of(source: Any, *, few_as_lists: bool = False) -> Table:
     headers, columns = _split(source, most)
     if len({len(cells) for cells in columns}) > 1:
         raise InputError("The columns differ in length. Give each one a value for every row.")
-    columns = [
-        cells if isinstance(cells, list) and len(cells) <= most else _arrow(cells)
-        for cells in columns
-    ]
-    return Table("table", tuple(map(cell_text, headers)), tuple(columns), from_frame=True)
+    names = tuple(map(cell_text, headers))
+    if all(isinstance(cells, list) and len(cells) <= most for cells in columns):
+        return Table("table", names, tuple(columns), from_frame=True)
+    columns = [_arrow(cells) for cells in columns]
+    types = tuple(_label_type(cells.type) for cells in columns)
+    return Table("table", names, tuple(map(ordinary, columns)), from_frame=True, label_types=types)
+
+
+def _label_type(kind: Any) -> LabelType:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if pa.types.is_boolean(kind):
+        return "bool"
+    return "int" if pa.types.is_integer(kind) else "float" if pa.types.is_floating(kind) else "str"
 
 
 def _split(source: Any, most: int) -> tuple[Sequence[object], list[Any]]:
@@ -89,7 +98,7 @@ def _arrow(values: Any) -> Cells:
             values = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # of mixed types
             values = text_array([cell_text(value) for value in values])
-    return ordinary(values)
+    return values
 
 
 def ordinary(cells: Cells) -> Cells:

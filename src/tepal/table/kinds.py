@@ -68,10 +68,24 @@ def type_column(name: str, cells: Cells, table: Table, missing: Sequence[str] | 
 def as_categories(name: str, levels: Levels) -> Typed:
     values = np.where(levels.codes < 0, np.nan, levels.codes)
     column = Column(name, "category", levels.names)
-    return Typed(column, values, levels.gap_marks, tidying_findings(name, levels))
+    return Typed(column, values, levels.gap_marks, level_findings(name, levels))
 
 
-def tidying_findings(name: str, levels: Levels) -> tuple[Finding, ...]:
+def level_findings(name: str, levels: Levels) -> tuple[Finding, ...]:
+    return (*_tidying_findings(name, levels), *_gap_word_findings(name, levels))
+
+
+def _gap_word_findings(name: str, levels: Levels) -> tuple[Finding, ...]:
+    if not levels.gap_like:
+        return ()
+    message = (
+        f"{named(levels.gap_like)} in {quoted(name)} is common, so it was read as a value and not "
+        "as a gap. If it marks a gap, name it in --missing."
+    )
+    return (Finding("gap_word_kept", message),)
+
+
+def _tidying_findings(name: str, levels: Levels) -> tuple[Finding, ...]:
     # Padding round every cell of a level is the file's style, not a slip.
     sizes = dict(zip(levels.names, np.bincount(levels.codes + 1)[1:].tolist(), strict=True))
     slips = [

@@ -11,10 +11,10 @@ from statistics import fmean, median_low
 import numpy as np
 import pyarrow.compute as pc
 
-from tepal.table.cells import as_texts, from_numpy, text_array, to_numpy
+from tepal.table.cells import as_texts, select, text_array, to_numpy
 from tepal.table.dataset import Finding
 from tepal.table.dates import is_date
-from tepal.table.numbers import is_number, parse_number
+from tepal.table.numbers import UNITS, is_number, parse_number
 from tepal.table.schema import Schema
 from tepal.table.table import Table, name_key
 from tepal.table.wording import counted, named, quoted
@@ -30,6 +30,10 @@ _SUMMARY = re.compile(
     r"(grand |sub ?)?(totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|median|count"
     r"|min|max|std|sd|stdev)\b.{0,20}",
     re.IGNORECASE,
+)
+_UNIT_CELL = re.compile(
+    rf"[(\[].*[)\]]|(in )?({UNITS}|[%$€£µμ°].{{0,5}})(/\w+)?|units?:?|(int|float)\d*|integer|real"
+    "|numeric|number|continuous|discrete|nominal|categorical|string|text"
 )
 
 
@@ -58,6 +62,7 @@ class _Profile:
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
         self.usual_filled = median_low([len(filled(row)) for row in rows] or [0])
+        self.usual_width = median_low([len(row) for row in rows] or [0])
         width = max(map(len, rows), default=0)
         self.numbers: dict[int, list[float]] = {}  # for each column of numbers or dates
         self.words: dict[int, Counter[str]] = {}
@@ -214,10 +219,14 @@ def _header_by_look(rows: Sequence[Row], places: Sequence[int], profile: _Profil
             # Among text alone any rare row looks like a header, so the first full one is it.
             if best is not None and not profile.numbers and most >= profile.usual_filled:
                 break
-            after_blank = at > 0 and places[at] > places[at - 1] + 1
-            is_lower_row = best == at - 1 and _needs_upper_row(rows[at - 1], row)
-            score = len(set(cells))
-            if is_lower_row or score > most or (score == most and after_blank):
+            score = len(set(cells)) if len(cells) <= profile.usual_width + 1 else 0
+            if best is None or places[at] > places[best] + 1:
+                is_better = score >= most
+            else:
+                is_better = _needs_upper_row(rows[best], row) or (
+                    score >= most and not _explains(row, rows[best], is_tie=score == most)
+                )
+            if is_better:
                 best, most = at, score
         elif len(cells) >= profile.usual_filled:
             break
@@ -226,6 +235,16 @@ def _header_by_look(rows: Sequence[Row], places: Sequence[int], profile: _Profil
         if count * 2 <= profile.usual_filled and (count == 1 or count * 2 < profile.usual_filled):
             return None
     return best
+
+
+def _explains(lower: Row, upper: Row, *, is_tie: bool) -> bool:
+    """Whether a row gives the units or descriptions of the names above it."""
+    cells = filled(lower)
+    units = sum(bool(_UNIT_CELL.fullmatch(cell.strip())) or can_mean_gap(cell) for cell in cells)
+    is_wordier = " ".join(cells).count(" ") >= " ".join(filled(upper)).count(" ") + len(cells)
+    return len(filled(upper)) * 2 > len(cells) and (
+        units * 3 >= len(cells) or (is_tie and is_wordier)
+    )
 
 
 def _needs_upper_row(upper: Row, lower: Row) -> bool:
@@ -262,8 +281,12 @@ def without_empty_rows(table: Table) -> Table:
             repeat &= to_numpy(pc.is_in(cells, text_array([name])), np.bool_)
         else:
             repeat &= empty
-    kept = from_numpy(~(blank | repeat))
-    return replace(table, columns=tuple(cells.filter(kept) for cells in table.columns))
+    kept = ~(blank | repeat)
+    findings = table.findings
+    if kept.any() and not kept[: np.flatnonzero(kept)[-1]].all():
+        findings += (Finding("blank_rows", "Skipped the blank rows or repeated headers."),)
+    columns = tuple(select(cells, kept) for cells in table.columns)
+    return replace(table, columns=columns, findings=findings)
 
 
 def without_footer(table: Table) -> Table:

@@ -17,7 +17,7 @@ from tepal.table.read import Table, read_table
 from tepal.table.roles import read_folds, read_times, read_weights
 from tepal.table.schema import Schema
 from tepal.table.screen import outliers_in
-from tepal.table.target import choose_target, label_type, read_classes
+from tepal.table.target import choose_target, read_classes
 from tepal.table.units import group_codes, merged, repeated_rows
 from tepal.table.wording import counted, listed, named, quoted
 from tepal.table.words import clean, read_levels
@@ -65,7 +65,8 @@ def load_dataset(
         if column is not None
     }
     to_drop, to_keep = _positions(table, drop, "--drop"), _positions(table, keep, "--keep")
-    findings = [*table.findings, *_renaming_findings(table)]
+    findings = [it for it in table.findings if it.kind != "blank_rows"]
+    findings += _renaming_findings(table)
     if target is None:
         target_at, finding = choose_target(table, {*to_drop, *to_keep, *roles.values()})
         findings.append(finding)
@@ -96,7 +97,7 @@ def load_dataset(
         classes.labels,
         keep={table.names[at] for at in to_keep},
         unnamed_first=None if table.headers[0].strip() or table.from_frame else table.names[0],
-        find_group=group is None,
+        find_group=group is None and time is None and folds is None,
         never_empty=keep_every_class,
     )
     reasons = {table.names[at]: reason for at, reason in left_out.items()} | audit.dropped
@@ -119,7 +120,7 @@ def load_dataset(
         columns=tuple(typed.column for typed in audit.inputs),
         target=table.names[target_at],
         classes=classes.names,
-        label_type=label_type(table.columns[target_at]) if table.from_frame else "str",
+        label_type=table.label_types[target_at] if table.label_types else "str",
         missing=marks,
         layout=table.names,
         has_header=table.has_header,
@@ -173,7 +174,7 @@ def _marks(missing: Sequence[str] | None) -> tuple[str, ...] | None:
 
 
 def _positions(table: Table, columns: Sequence[str], option: str) -> set[int]:
-    names = []
+    names: list[str] = []
     for entry in map(str, [columns] if isinstance(columns, str) else columns):
         names += [entry] if table.find(entry) is not None else filter(str.strip, entry.split(","))
     return {table.position(name, option) for name in names}
@@ -181,11 +182,11 @@ def _positions(table: Table, columns: Sequence[str], option: str) -> set[int]:
 
 def _check_size(table: Table) -> None:
     if not len(table):
-        raise InputError(f"{table.name} has no rows of data. Give one row for each case.")
+        raise InputError(f"{table.file_name} has no rows of data. Give one row for each case.")
     if len(table.columns) < 2:
         raise InputError(
-            f"{table.name} has only one column, {quoted(table.names[0])}. A table needs a class "
-            "and at least one input, separated by commas, semicolons, tabs, bars or spaces."
+            f"{table.file_name} has only one column, {quoted(table.names[0])}. A table needs a "
+            "class and at least one input, separated by commas, semicolons, tabs, bars or spaces."
         )
 
 
@@ -207,7 +208,7 @@ def _check_inputs(table: Table, inputs: Sequence[Typed], dropped: dict[str, str]
     if not inputs:
         reasons = listed(f"{quoted(name)} {reason}" for name, reason in dropped.items())
         raise InputError(
-            f"{table.name} has no column left to learn from: {reasons}. Add measurements, or "
+            f"{table.file_name} has no column left to learn from: {reasons}. Add measurements, or "
             "bring a column back with --keep."
         )
 

@@ -44,7 +44,7 @@ def input_positions(table: Table, schema: Schema) -> list[int]:
     absent = [name for name, at in zip(wanted, found, strict=True) if at is None]
     has = f"It has {named(table.names, 12)}." if table.has_header else "It has no header."
     raise InputError(
-        f"{table.name} lacks {counted(len(absent), 'column')} that the model needs: "
+        f"{table.file_name} lacks {counted(len(absent), 'column')} that the model needs: "
         f"{named(absent, 12)}. {has} Add or rename columns to match; a cell may be left empty."
     )
 
@@ -55,8 +55,8 @@ def target_position(table: Table, schema: Schema) -> int:
         at = _layout_of(table, schema).get(schema.target)
     if at is None:
         raise InputError(
-            f"{table.name} has no class column {quoted(schema.target)}, so there is nothing to "
-            "score against. Add it, or use `tepal predict`."
+            f"{table.file_name} has no class column {quoted(schema.target)}, so there is nothing "
+            "to score against. Add it, or use `tepal predict`."
         )
     return at
 
@@ -68,8 +68,8 @@ def _by_name(table: Table, schema: Schema, name: str) -> int | None:
     if table.repeats_names and (twin := f"{table.names[at]} (2)") in table.names:  # noqa: SIM102
         if twin not in schema.layout and twin not in table.headers:
             raise InputError(
-                f"{table.name} has more than one column named {quoted(name)}. Rename or remove "
-                "the ones that the model should not read."
+                f"{table.file_name} has more than one column named {quoted(name)}. Rename or "
+                "remove the ones that the model should not read."
             )
     return at
 
@@ -94,7 +94,7 @@ def _layout_of(table: Table, schema: Schema) -> dict[str, int]:
         if len(layout) == width:
             return {name: at for at, name in enumerate(layout)}
     raise InputError(
-        f"{table.name} has {counted(width, 'column')} without the model's names. Give the "
+        f"{table.file_name} has {counted(width, 'column')} without the model's names. Give the "
         f"{len(inputs)} inputs in order ({named(inputs, 12)}), or all {len(every)} columns of the "
         "training table, or name the columns in a header."
     )

@@ -23,12 +23,12 @@ from tepal.table.cells import (
 )
 from tepal.table.words import clean
 
-_UNITS = (
+UNITS = (
     "mm|cm|dm|km|nm|μm|m|mg|kg|μg|g|t|ml|mL|cl|dl|l|L|ms|s|sec|min|h|hr|hrs|days?|weeks?|months?"
     "|years?|yrs?|in|ft|lbs?|oz|°C|°F|°|Hz|kHz|V|mV|W|kW|kWh|kcal|bpm|mmHg|ppm|km/h|mph|m/s"
     "|m2|cm2|mm2|m3|cm3|mg/dL|mg/dl|mg/L|mmol/L|USD|EUR|GBP|CHF"
 )
-_UNIT = re.compile(rf"(?<=\d) ?({_UNITS})$")
+_UNIT = re.compile(rf"(?<=\d) ?({UNITS})$")
 _SYMBOL = re.compile(r"^([+-]?) ?(?:US|R)?[$€£¥₹] ?| ?[$€£¥₹%]$")
 _UNGROUPED = re.compile(r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(

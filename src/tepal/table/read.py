@@ -76,7 +76,10 @@ def _parts(
     else:
         parts = _text_parts(source, start, encoding, model)
     for part in parts:
-        yield _checked(part if part.sha256 else replace(part, name=source.name))
+        is_snapshot = bool(part.sha256)
+        yield _checked(
+            replace(part, name=part.name if is_snapshot else source.name, file_name=file_name)
+        )
 
 
 def _text_parts(
@@ -126,7 +129,7 @@ def _joined(parts: list[Table]) -> Table:
 
 
 def _checked(table: Table) -> Table:
-    limits.check_columns(table.name, len(table.columns))
+    limits.check_columns(table.file_name, len(table.columns))
     most = limits.MOST_CELL_CHARACTERS
     if any(len(header) > most for header in table.headers):
         raise limits.cell_too_long("The header")

@@ -1,6 +1,6 @@
 """What a model knows of its table. Saved in the manifest, so every field is plain JSON."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 Kind = Literal["number", "category", "date"]
@@ -46,7 +46,7 @@ class Schema:
     def from_json(cls, saved: dict[str, Any]) -> "Schema":
         """Raises KeyError, TypeError or ValueError if `saved` is not a schema."""
         columns = tuple(Column(**_fields_of(Column, column)) for column in saved["columns"])
-        schema = cls(**_fields_of(cls, saved) | {"columns": columns})
+        schema = replace(cls(**_fields_of(cls, saved)), columns=columns)
         if not columns or any(column.kind not in get_args(Kind) for column in columns):
             raise ValueError("its inputs are not of the known kinds")
         if schema.label_type not in get_args(LabelType):

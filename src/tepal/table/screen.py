@@ -119,18 +119,22 @@ def predicts_alone(values: Floats, labels: Ints) -> bool:
     values, labels = values[order], labels[order]
     # How often neighbours differ in class, as a share of what chance would give.
     changes = np.count_nonzero(np.diff(labels)) - (np.count_nonzero(shares) - 1)
-    mixing = changes / max(len(labels) * (1 - shares @ shares), 1e-9)
+    mixing = changes / max(len(labels) * float(1 - shares @ shares), 1e-9)
     if len(labels) < 20 or mixing > 0.3:
         return False
     if mixing <= 0.03:
         return True
-    bins = np.unique(values, return_inverse=True)[1]
-    if bins.max() > len(values) / 5:
-        bins = np.searchsorted(values, values) // 10
-    counts = np.zeros((bins.max() + 1, len(shares)))
-    np.add.at(counts, (bins, labels), 1)
-    error = 1 - counts.max(axis=1).sum() / len(labels)
-    return bool(error <= min(0.035, 0.1 * (1 - shares.max())))
+    # Each row is guessed by a vote among the rows of its value, and at least its 8 neighbours.
+    rows = np.arange(len(labels))
+    first, after = np.searchsorted(values, values), np.searchsorted(values, values, "right")
+    is_rare = after - first < 5
+    first = np.where(is_rare, np.maximum(rows - 4, 0), first)
+    after = np.where(is_rare, np.minimum(rows + 5, len(rows)), after)
+    so_far = np.zeros((len(rows) + 1, len(shares)), np.int16)
+    so_far[rows + 1, labels] = 1
+    np.cumsum(so_far, axis=0, out=so_far)
+    error = ((so_far[after] - so_far[first]).argmax(axis=1) != labels).mean()
+    return bool(error <= min(0.03, 0.1 * (1 - shares.max())))
 
 
 def outliers_in(values: Floats) -> Bools:

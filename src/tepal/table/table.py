@@ -12,6 +12,7 @@ from tepal.errors import InputError, unknown
 from tepal.table.cells import Cells, sample
 from tepal.table.dataset import Finding
 from tepal.table.numbers import proven_marks
+from tepal.table.schema import LabelType
 from tepal.table.words import clean, fold
 
 SNAPSHOT_KEY = b"tepal.table"
@@ -24,7 +25,9 @@ class Table:
     columns: tuple[Cells, ...]
     sha256: str = ""
     separator: str = ""  # of a text file
-    from_frame: bool = False  # its types are the caller's own, so labels keep theirs
+    file_name: str = "the table"  # for messages
+    from_frame: bool = False
+    label_types: tuple[LabelType, ...] = ()  # of a frame's columns, should one be the class
     findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
@@ -58,8 +61,8 @@ class Table:
             raise unknown(f"{option} column", column, self.names)
         if not 1 <= int(column) <= len(self.names):
             raise InputError(
-                f"{option} {column} is not a column of {self.name}. Give a name, or a position "
-                f"from 1 to {len(self.names)}."
+                f"{option} {column} is not a column of {self.file_name}. Give a name, or a "
+                f"position from 1 to {len(self.names)}."
             )
         return int(column) - 1
 
@@ -89,6 +92,7 @@ class Table:
             "sha256": self.sha256,
             "separator": self.separator,
             "from_frame": self.from_frame,
+            "label_types": self.label_types,
             "findings": [asdict(finding) for finding in self.findings],
         }
         cells = pa.Table.from_arrays(

@@ -5,16 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from tepal.arrays import Bools, Ints
 from tepal.errors import InputError
 from tepal.table import limits
 from tepal.table.cells import Cells, distinct, holds_dates, select
 from tepal.table.dataset import Finding
-from tepal.table.kinds import tidying_findings
+from tepal.table.kinds import level_findings
 from tepal.table.numbers import is_number, parse_number
-from tepal.table.schema import LabelType
 from tepal.table.table import Table
 from tepal.table.wording import counted, listed, named, quoted
 from tepal.table.words import Levels, can_mean_gap, clean, fold, name_words, read_levels
@@ -28,7 +26,9 @@ _SAMPLED_ROWS = 20_000
 def choose_target(table: Table, excluded: Collection[int]) -> tuple[int, Finding]:
     """The evident class column. Where there is none, the error lists the candidates."""
     sizes, is_text = {}, {}
-    used = []  # without empty columns and identifiers, which may come before or after the class
+    used: list[
+        int
+    ] = []  # without empty columns and identifiers, which may come before or after the class
     for at, cells in enumerate(table.columns):
         if at in excluded or cells.null_count == len(cells):
             continue
@@ -41,13 +41,13 @@ def choose_target(table: Table, excluded: Collection[int]) -> tuple[int, Finding
             whole = is_text[at] or all(parse_number(it).is_integer() for it in values)
             if whole and not holds_dates(cells):
                 sizes[at] = len(values)
-    choice = _evident(table, list(sizes), is_text, used) if sizes else None
+    choice = _evident(table, sizes, is_text, used) if sizes else None
     if choice is None:
         options = [f"{quoted(table.names[at])} ({size} values)" for at, size in sizes.items()]
         candidates = listed(options, 20) if options else named(table.names, 20)
         raise InputError(
-            f"No column of {table.name} is evidently the class. Name it with --target, by name "
-            f"or by position from 1. The {'candidates' if options else 'columns'}: {candidates}."
+            f"No column of {table.file_name} is evidently the class. Name it with --target, by "
+            f"name or position from 1. The {'candidates' if options else 'columns'}: {candidates}."
         )
     at, reason = choice
     message = f"Took {quoted(table.names[at])} as the class, since {reason}."
@@ -62,11 +62,12 @@ def _values_of(cells: Cells) -> tuple[list[str], int]:
         rows = np.zeros(len(cells), bool)
         rows[np.random.default_rng(0).choice(len(cells), _SAMPLED_ROWS, replace=False)] = True
         cells = select(cells, rows)
-    texts, codes = distinct(cells)
+    texts, _ = distinct(cells)
     if len(texts) > 250:
         return [text for text in texts[:250] if not can_mean_gap(text)] + texts[250:], len(cells)
     levels = read_levels(cells, None)
-    return list(levels.names), int((levels.codes >= 0).sum()) if len(codes) else 0
+    said = [code for code, name in enumerate(levels.names) if name.upper() not in ("NA", "N/A")]
+    return list(levels.names), int(np.isin(levels.codes, said).sum())
 
 
 def _may_identify(values: Sequence[str], is_text: bool) -> bool:
@@ -74,7 +75,7 @@ def _may_identify(values: Sequence[str], is_text: bool) -> bool:
 
 
 def _evident(
-    table: Table, candidates: list[int], is_text: dict[int, bool], used: list[int]
+    table: Table, candidates: dict[int, int], is_text: dict[int, bool], used: list[int]
 ) -> tuple[int, str] | None:
     first, last = used[0], used[-1]
     words = {at: name_words(table.names[at]) for at in candidates}
@@ -92,12 +93,13 @@ def _evident(
         is_plain = words[likely[0]] not in (["class"], ["y"])
         is_clear = len(likely) == 1 and (not rivals or (is_plain and last not in rivals))
         return (likely[0], "its name says so") if is_clear else None
-    if len(candidates) == 1 and candidates[0] in (first, last):
-        return candidates[0], "no other column has a few repeated values"
+    if len(candidates) == 1 and (only := min(candidates)) in (first, last):
+        return only, "no other column has a few repeated values"
     texts = [at for at in candidates if is_text[at]]
-    if last in candidates and texts == [last] and first not in candidates:
+    has_flag = any(size == 2 for at, size in candidates.items() if at != last)
+    if texts == [last] and not has_flag:
         return last, "it comes last and no other column holds repeated words"
-    if last in candidates and 0 not in candidates and not table.has_header and not texts:
+    if last in candidates and 0 not in candidates and not table.has_header and set(texts) <= {last}:
         return last, "it comes last, as is usual in a file with no header"
     return None
 
@@ -116,7 +118,7 @@ def read_classes(
     levels = read_levels(cells, missing, tidy=not keep_every)
     if missing and len(levels.names) < 2:  # `--missing 0` is not meant for a class coded 0
         levels = read_levels(cells, ())
-    findings = [*tidying_findings(name, levels), *_lookalike_findings(name, levels)]
+    findings = [*level_findings(name, levels), *_lookalike_findings(name, levels)]
     labelled = levels.codes >= 0
     if blank := int((~labelled).sum()):
         message = f"{blank:,} of {len(cells):,} rows have no class and were left out."
@@ -136,14 +138,6 @@ def read_classes(
     findings += _size_findings(levels.names, counts, kept)
     used &= kept[levels.codes]
     return Classes(names, (np.cumsum(kept) - 1)[levels.codes[used]], used, tuple(findings))
-
-
-def label_type(cells: Cells) -> LabelType:
-    if pa.types.is_boolean(cells.type):
-        return "bool"
-    if pa.types.is_integer(cells.type):
-        return "int"
-    return "float" if pa.types.is_floating(cells.type) else "str"
 
 
 def _refuse_measurement(name: str, values: Sequence[str], counts: Ints) -> None:
@@ -192,14 +186,16 @@ def _lookalike_findings(name: str, levels: Levels) -> list[Finding]:
 
 def _size_findings(names: Sequence[str], counts: Ints, kept: Bools) -> list[Finding]:
     findings = []
-    if single := [names[at] for at in np.flatnonzero(~kept & (counts > 0))]:
+    if single := [names[at] for at in np.flatnonzero(~kept & (counts > 0)).tolist()]:
         subject = "has 1 row" if len(single) == 1 else "have 1 row each"
+        done = "That row was" if len(single) == 1 else "Those rows were"
         message = (
-            f"{named(single)} {subject}, too few to evaluate. {counted(len(single), 'row')} left "
-            "out, so the model will never predict it. Add rows, or merge it with another class."
+            f"The {'class' if len(single) == 1 else 'classes'} {named(single)} {subject}, too few "
+            f"to evaluate. {done} left out, and the model never predicts such a class. Add rows, "
+            "or merge it with another class."
         )
         findings.append(Finding("rare_class", message, serious=True))
-    few = np.flatnonzero(kept & (counts < _FEW_TO_JUDGE))
+    few = np.flatnonzero(kept & (counts < _FEW_TO_JUDGE)).tolist()
     rows = int(counts[kept].sum())
     if len(few) == kept.sum() or rows < 30:
         message = (
@@ -207,7 +203,7 @@ def _size_findings(names: Sequence[str], counts: Ints, kept: Bools) -> list[Find
             f"unreliable. Aim for {3 * _FEW_TO_JUDGE} rows or more in each class."
         )
         findings.append(Finding("tiny_table", message, serious=True))
-    elif len(few):
+    elif few:
         sizes = listed(f"{quoted(names[at])} ({counted(int(counts[at]), 'row')})" for at in few)
         message = (
             f"Too few rows to judge how well the model finds {sizes}. The rows were kept. "

@@ -67,6 +67,7 @@ class Levels:
     names: tuple[str, ...]
     codes: Ints  # index into `names` for each cell, or -1 for a gap
     gap_marks: dict[str, int]  # the words read as gaps, with their counts
+    gap_like: tuple[str, ...]  # the words that could have been gaps, but are too common
     joined: dict[str, tuple[str, int]]  # slip: the level it joined, and its count
 
 
@@ -88,6 +89,7 @@ def read_levels(cells: Cells, missing: Sequence[str] | None, *, tidy: bool = Tru
         tuple(names),
         np.array([index.get(home, -1) for home in homes], np.intp)[codes],
         {mark: counts[mark] for mark in sorted(gaps) if mark},
+        tuple(filter(can_mean_gap, names)) if tidy and missing is None else (),
         {
             text: (home, size)
             for text, home, size in zip(texts, homes, sizes, strict=True)

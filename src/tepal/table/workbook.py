@@ -8,7 +8,13 @@ from dataclasses import replace
 from typing import IO, Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from tepal.errors import InputError, unknown
 from tepal.table import limits
@@ -35,16 +41,15 @@ def read_workbook(
     try:
         _check_extent(file, name)
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python()
-            for title in _titles(book, sheet)
-        }
+        sheets = {title: _rows_of(book, title) for title in _titles(book, sheet)}
     except CalamineError as error:
         raise InputError(
             f"{name} cannot be opened as a spreadsheet ({error}). Remove any password, and save "
             "it again as xlsx or CSV."
         ) from error
-    sheets = {title: rows for title, rows in sheets.items() if any(map(filled, _texts(rows[:1])))}
+    sheets = {
+        title: rows for title, rows in sheets.items() if any(map(filled, _texts(rows[:HEAD_ROWS])))
+    }
     if not sheets:
         raise InputError(f"{name} is empty. Give a sheet with one row for each case.")
     title = max(sheets, key=lambda title: _promise(sheets[title], model))
@@ -91,6 +96,22 @@ def _titles(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(titles):
         return [titles[int(sheet) - 1]]
     raise unknown("sheet", sheet, titles)
+
+
+def _rows_of(book: CalamineWorkbook, title: str) -> _Sheet:
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(title, load_merged_cells=False).to_python()
+    rows = sheet.to_python()
+    # A class is often typed once and merged down its rows.
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        if column == last_column and first >= top and 0 <= column - left < sheet.width:
+            merged = rows[first - top : last - top + 1]
+            for row in merged[1:]:
+                row[column - left] = merged[0][column - left]
+    return rows
 
 
 def _promise(rows: _Sheet, model: Schema | None) -> tuple[int, int]:
