@@ -187,6 +187,7 @@ def test_the_class_is_taken_only_when_evident(names, target):
         ({}, {"weight": "finish"}, "does not hold numbers"),
         ({"w": KINDS - 1}, {"weight": "w"}, "negative in row 1"),
         ({"t": [None, *range(ROWS - 1)]}, {"time": "t"}, "first in row 1"),
+        ({"g": [""] * ROWS}, {"group": "g"}, "fewer than 2 values"),
         ({"f": [1] * ROWS}, {"folds": "f"}, "only one value"),
     ],
 )

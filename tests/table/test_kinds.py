@@ -37,6 +37,7 @@ def with_column(cells, separator=",", **options):
         ("-$1,200.00", -1200),
         ("3,50 €", 3.5),
         ("12%", 12),
+        ("12:30", 12.5),
         ("１２", 12),
         ("-Inf", -math.inf),
     ],
@@ -85,6 +86,12 @@ def test_a_doubtful_mark_is_reported(cell, separator):
     assert cell in said(with_column([cell, "950"] * 15, separator), "number_spelling")
 
 
+def test_a_quoted_list_does_not_turn_points_into_thousands():
+    columns = {"it": ["1.234", "2.345"] * 15, "picked": ["1,2"] * 30, "wood": planks(30)["wood"]}
+    dataset = load_dataset(Upload(as_text(columns).encode(), "t.csv"), target="wood")
+    assert dataset.values[0, 0] == 1.234
+
+
 def test_doubtful_dates_are_reported():
     dataset = with_column([f"03/{day:02}/2024" for day in range(1, 13)] * 2)
     assert np.ptp(dataset.values[:, 0]) == 11
@@ -119,6 +126,8 @@ def test_a_column_of_numbers_may_be_mostly_gaps():
         ({"A": 40, "A-": 2, "A+": 2}, ("A", "A+", "A-")),
         ({"M": 40, "m": 1, "F": 40}, ("F", "M")),
         ({"Yes": 20, "yes": 19, "No": 30}, ("No", "Yes")),
+        ({"Y": 20, "y": 19, "N": 30}, ("N", "Y")),
+        ({"Male": 20, "male": 19, "Female": 20, "FEMALE": 19}, ("Female", "Male")),
         ({"EU": 30, "NA": 25, "AS": 30}, ("AS", "EU", "NA")),
         ({"EU": 30, "NA": 3, "AS": 30}, ("AS", "EU")),
         ({"none": 8, "mild": 30, "severe": 30}, ("mild", "none", "severe")),

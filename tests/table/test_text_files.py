@@ -66,6 +66,9 @@ SAVINGS = {
     "a group above each name": "Size,Weight,Look,Kind\n" + CLEAN,
     "descriptions": f"{HEADER}\nFull length,Dry mass,Its finish,Its tree\n{BODY}",
     "a unit for each name": f"{HEADER}\ncm,g,text,-\n{BODY}",
+    "markdown": "".join(f"| {it} |\n" for it in [HEADER, "---,---,---,---", *BODY.split()]).replace(
+        ",", " | "
+    ),
     "sep line": "sep=;\n" + EUROPEAN,
     "code fence": f"```csv\n{CLEAN}```\n",
     "units": f"{HEADER}\ncm,g,,\n{BODY}",

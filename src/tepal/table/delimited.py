@@ -195,6 +195,12 @@ class DelimitedFile:
         columns = self._columns(numbered[layout.first_row :])
         self._lines_read = head.count("\n")
         findings = (*_encoding_findings(self._encoding), *layout.findings, *self._short_findings())
+        if layout.headers and len(headers) > len(layout.headers):
+            message = (
+                "Each row has one cell more than the header, so the first was taken as the row's "
+                "name. If instead some values hold the separator, put quotes round them."
+            )
+            findings += (Finding("row_names", message),)
         separator = self._dialect.separator
         return Table(self._name, tuple(headers), columns, separator=separator, findings=findings)
 
@@ -284,7 +290,7 @@ class DelimitedFile:
 
     def _fitted(self, line: int, row: Row) -> Row:
         cells = filled(row)
-        if not cells or cells[0].startswith("# "):
+        if not cells or cells[0].startswith("# " if len(row) > 1 else "#"):
             return [""] * self._width
         if len(row) > self._width and not filled(row[self._width :]):
             return row[: self._width]

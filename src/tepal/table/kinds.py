@@ -1,9 +1,11 @@
 """Decide, once, what each column of a training table is."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -34,6 +36,8 @@ from tepal.table.table import Table
 from tepal.table.wording import counted, listed, named, quoted
 from tepal.table.words import Levels, can_mean_gap, clean, is_marked, read_levels
 
+_TRIED_CELLS = 24  # before a whole column is read as numbers or dates
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -51,23 +55,27 @@ class Typed:
 
 def type_column(name: str, cells: Cells, table: Table, missing: Sequence[str] | None) -> Typed:
     """`table` is asked only how it spells numbers."""
-    is_plain = holds_numbers(cells) or (table.decimal != "," and table.separator != ";")
+    is_plain = holds_numbers(cells) or (table.marks != {","} and table.separator != ";")
     if is_plain and (values := plain_numbers(cells)) is not None:
         return _finished(Typed(Column(name, "number"), values), missing)
     if holds_dates(cells):
         return _finished(Typed(Column(name, "date"), read_dates(cells).values(True)), None)
     typed = None
     if holds_text(cells) and not holds_categories(cells):
-        texts = [text for text in sample(cells) if not _is_gap(text, missing)]
-        typed = _as_numbers(name, cells, texts, table, missing) or _as_dates(
-            name, cells, texts, missing
-        )
+        texts = sample(cells)
+        spread = chain.from_iterable(texts[start::17] for start in range(17))
+        some = list(islice((text for text in spread if not _is_gap(text, missing)), _TRIED_CELLS))
+        unit = usual_unit(some)
+        if sum(math.isnan(parse_number(text, unit=unit)) for text in some) <= 0.8 * len(some):
+            typed = _as_numbers(Column(name, "number", unit=unit), cells, texts, table, missing)
+        if typed is None and sum(map(is_date, some)) * 2 > len(some):
+            typed = _as_dates(name, cells, texts, missing)
     return typed or as_categories(name, read_levels(cells, missing))
 
 
 def as_categories(name: str, levels: Levels) -> Typed:
     values = np.where(levels.codes < 0, np.nan, levels.codes)
-    column = Column(name, "category", levels.names)
+    column = Column(name, "category" if levels.names else "number", levels.names)
     return Typed(column, values, levels.gap_marks, level_findings(name, levels))
 
 
@@ -107,19 +115,17 @@ def _is_gap(text: str, missing: Sequence[str] | None) -> bool:
 
 
 def _as_numbers(
-    name: str, cells: Cells, texts: list[str], table: Table, missing: Sequence[str] | None
+    column: Column, cells: Cells, texts: list[str], table: Table, missing: Sequence[str] | None
 ) -> Typed | None:
-    unit = usual_unit(texts[:50])
-    some = texts[:: len(texts) // 40 + 1]
-    if sum(math.isnan(parse_number(text, unit=unit)) for text in some) > 0.8 * len(some):
-        return None
+    name, unit = column.name, column.unit
     findings = []
     decimal = decimal_mark(texts, table.decimal)
     if decimal is None:
         doubtful = first_doubtful(texts)
         has_comma = doubtful is not None and "," in doubtful
-        decimal = "," if has_comma and table.separator == ";" else "."
-        if doubtful and (has_comma or table.separator == ";"):
+        expects_comma = table.separator == ";" or table.marks == {","}
+        decimal = "," if has_comma and expects_comma else "."
+        if doubtful and (has_comma or expects_comma):
             message = (
                 f"{quoted(name)} has numbers such as {quoted(doubtful)}, whose mark could be "
                 f"decimal or stand between thousands. That one was read as "
@@ -127,7 +133,7 @@ def _as_numbers(
                 "with decimal points and no thousands marks."
             )
             findings.append(Finding("number_spelling", message, serious=True))
-    column = Column(name, "number", decimal=decimal, unit=unit)
+    column = replace(column, decimal=decimal)
     typed = Typed(column, read_numbers(cells, decimal, unit), findings=tuple(findings))
     return _with_strays(typed, cells, missing)
 
@@ -135,15 +141,12 @@ def _as_numbers(
 def _as_dates(
     name: str, cells: Cells, texts: list[str], missing: Sequence[str] | None
 ) -> Typed | None:
-    some = texts[:: len(texts) // 40 + 1]
-    if sum(map(is_date, some)) * 2 <= len(some):
-        return None
     dates = read_dates(cells)
     day_first, findings = dates.proven, []
     if dates.doubtful:
         # The wrong order scatters a run of days over the year.
         spans = [np.nanmax(days) - np.nanmin(days) for days in (dates.day_first, dates.month_first)]
-        monthly = all(text.strip().startswith(("1/", "01/", "1-", "01-")) for text in texts)
+        monthly = all(re.match(r" *0?1\D", text) for text in texts if is_date(text))
         day_first = monthly or bool(spans[0] <= spans[1])
         message = (
             f"{quoted(name)} has dates such as {quoted(dates.doubtful)}, where the day or the "
@@ -159,6 +162,8 @@ def _as_dates(
 def _with_strays(typed: Typed, cells: Cells, missing: Sequence[str] | None) -> Typed | None:
     """Account for the cells that could not be read, or give None if they are too many."""
     unread = np.isnan(typed.values)
+    if unread.sum() == cells.null_count:
+        return _finished(typed, missing)
     texts, codes = distinct(select(cells, unread))
     marks: Counter[str] = Counter()
     strays: Counter[str] = Counter()

@@ -115,6 +115,8 @@ class _Profile:
         return all(value in self.numbers[at] for at, value in numbers.items())
 
     def is_like_units(self, row: Row) -> bool:
+        if all(re.fullmatch(r"[-=:+]{3,}", cell.strip()) for cell in filled(row)):
+            return True  # a ruled line
         numbers, words = self.measured(row)
         known = any(at < len(row) and row[at].strip() in seen for at, seen in self.words.items())
         in_words = sum(bool(row[at].strip()) for at in self.words if at < len(row))
@@ -174,7 +176,7 @@ def find_layout(head: Sequence[Row], model: Schema | None) -> Layout:
         findings = [Finding("header", "The header has two rows, which were joined.")]
     start = header + 1
     if start < len(rows) and profile.is_like_units(rows[start]):
-        message = f"The row below the header ({_shown(rows[start])}) holds units, and was skipped."
+        message = f"The row below the header ({_shown(rows[start])}) is not data, and was skipped."
         findings.append(Finding("units_row", message))
         start += 1
     return Layout(headers, places[start - 1] + 1, tuple(findings))

@@ -14,7 +14,7 @@ from tepal.table.cells import select
 from tepal.table.dataset import Dataset, Finding
 from tepal.table.kinds import Typed, as_categories, type_column
 from tepal.table.read import Table, read_table
-from tepal.table.roles import read_folds, read_times, read_weights
+from tepal.table.roles import check_groups, read_folds, read_times, read_weights
 from tepal.table.schema import Schema
 from tepal.table.screen import outliers_in
 from tepal.table.target import choose_target, read_classes
@@ -109,6 +109,7 @@ def load_dataset(
     if "--group" in roles:  # as text, since a long identifier does not fit a float
         at = roles["--group"]
         grouping = as_categories(table.names[at], read_levels(cells_at(at), marks))
+        findings += check_groups(grouping)
     repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
     findings += [*classes.findings, *audit.findings, *repeat_findings]
     findings += [finding for typed in steering.values() for finding in typed.findings]

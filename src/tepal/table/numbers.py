@@ -36,6 +36,7 @@ _GROUPED = re.compile(
     r"(?:(?!(?P=mark))[.,](?P<fraction>\d*))?",
     re.ASCII,
 )
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -97,6 +98,8 @@ def parse_number(text: str, decimal: str = ".", unit: str = "") -> float:
         sign, text = -1.0 if text[0] == "-" else 1.0, text[1:]
     elif text.endswith("-"):
         sign, text = -1.0, text[:-1]
+    if clock := _CLOCK.fullmatch(text):
+        return sign * (int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600)
     grouped = _GROUPED.fullmatch(text)
     ungrouped = _UNGROUPED.fullmatch(text)
     if grouped and not (ungrouped and grouped["mark"] == decimal):
@@ -131,9 +134,9 @@ def read_numbers(cells: Cells, decimal: str = ".", unit: str = "") -> Floats:
     if (decimal == "." or not holds_text(cells)) and (plain := plain_numbers(cells)) is not None:
         return plain
     values = _regular_numbers(cells, decimal) if holds_text(cells) else np.full(len(cells), np.nan)
-    rest = np.isnan(values)
-    texts, codes = distinct(select(cells, rest))
-    values[rest] = np.array([parse_number(text, decimal, unit) for text in texts])[codes]
+    if (rest := np.isnan(values)).any():
+        texts, codes = distinct(select(cells, rest))
+        values[rest] = np.array([parse_number(text, decimal, unit) for text in texts])[codes]
     return values
 
 

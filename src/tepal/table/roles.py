@@ -1,9 +1,10 @@
-"""Columns that steer the validation: times, weights and the user's own folds."""
+"""Columns that steer the validation: groups, times, weights and the user's own folds."""
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.errors import InputError
+from tepal.table.dataset import Finding
 from tepal.table.kinds import Typed
 from tepal.table.wording import counted, quoted
 
@@ -25,6 +26,21 @@ def _varied(typed: Typed, option: str, row_numbers: Ints) -> Floats:
             "the rows. Name another column."
         )
     return values
+
+
+def check_groups(typed: Typed) -> list[Finding]:
+    if len(typed.column.levels) < 2:
+        raise InputError(
+            f"The --group column {quoted(typed.name)} has fewer than 2 values, so it cannot split "
+            "the rows. Name another column."
+        )
+    if not (gaps := int(np.isnan(typed.values).sum())):
+        return []
+    message = (
+        f"{quoted(typed.name)} is missing in {counted(gaps, 'row')}. Each counts as a group of its "
+        "own, which flatters the score if some belong together."
+    )
+    return [Finding("no_group", message, serious=gaps > len(typed.values) / 10)]
 
 
 def read_times(typed: Typed, row_numbers: Ints) -> Floats:

@@ -47,11 +47,18 @@ class Table:
         return len(set(map(clean, self.headers))) < len(self.headers)
 
     @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that the table's cells show."""
+        most = max(20, 4_000 // len(self.columns))
+        return proven_marks(text for cells in self.columns for text in sample(cells, most))
+
+    @property
     def decimal(self) -> str | None:
         """The decimal mark, if the table's cells agree on one."""
-        most = max(20, 4_000 // len(self.columns))
-        marks = proven_marks(text for cells in self.columns for text in sample(cells, most))
-        return marks.pop() if len(marks) == 1 else None
+        # Between commas, a quoted `1,2` may be a list rather than a sign of the file's spelling.
+        return (
+            min(self.marks) if len(self.marks) == 1 and self.separator not in self.marks else None
+        )
 
     def position(self, column: str | int, option: str) -> int:
         """The index of a column given by name, or by position from 1."""

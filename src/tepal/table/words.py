@@ -121,17 +121,20 @@ def _slips_among(counts: dict[str, int]) -> dict[str, str]:
     spellings = defaultdict(list)
     for text in counts:
         spellings[fold(text)].append(text)
+    # Where several words come in more than one case, the case is the typist's habit.
+    is_habit = sum(len(texts) > 1 and len(set(key)) > 2 for key, texts in spellings.items()) > 1
+    is_pair = spellings.keys() in ({"y", "n"}, {"t", "f"}, {"m", "f"})
     slips = {}
     for key, texts in spellings.items():
         usual, *others = sorted(texts, key=lambda text: (-counts[text], len(text), text))
         for other in others:
             share = counts[other] / counts[usual]
-            if key in TRUTH or _WHOLE.fullmatch(other):
+            if is_pair or key in TRUTH or _WHOLE.fullmatch(other):
                 is_slip = True
             elif len(set(key)) <= 2:  # case often matters in a short code: AA, Aa and aa
                 is_slip = len(others) == 1 and other.swapcase() == usual and share <= 0.1
             else:
-                is_slip = share <= 0.25 or (counts[other] == 1 and share < 1)
+                is_slip = is_habit or share <= 0.25 or (counts[other] == 1 and share < 1)
             if is_slip:
                 slips[other] = usual
     return slips
