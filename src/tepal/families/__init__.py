@@ -1,0 +1,61 @@
+"""The kinds of classifier. To add one, write its file and list it here."""
+
+from tepal.families import (
+    adaboost,
+    bagging,
+    baseline,
+    cnn,
+    dropout_net,
+    estimator,
+    forest,
+    knn,
+    lda,
+    lightgbm,
+    logistic,
+    mlp,
+    naive_bayes,
+    qda,
+    svm,
+    tree,
+)
+from tepal.families.base import Family
+
+# From simplest to most complex, which is the order that `--pick simplest` follows.
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        logistic.FAMILY,
+        lda.FAMILY,
+        naive_bayes.FAMILY,
+        qda.FAMILY,
+        tree.FAMILY,
+        knn.FAMILY,
+        svm.FAMILY,
+        adaboost.FAMILY,
+        forest.FOREST,
+        forest.EXTRA_TREES,
+        bagging.FAMILY,
+        lightgbm.FAMILY,
+        mlp.FAMILY,
+        dropout_net.FAMILY,
+        cnn.FAMILY,
+    )
+}
+
+# With the two that no option or study file names.
+ALL_FAMILIES = {"baseline": baseline.FAMILY} | FAMILIES | {"estimator": estimator.FAMILY}
+
+ENSEMBLES = {
+    "voting": (
+        "Averages the probabilities of the three best models, each with an equal say. A study "
+        "file can name the members, and `hard = true` counts their votes instead."
+    ),
+    "stacking": (
+        "A second, small logistic regression learns from held-out predictions how far to trust "
+        "each of the five best models. It has one weight for each member's log-probabilities."
+    ),
+    "blend": (
+        "A weighted average of the best setting of each family. The weights are those that make "
+        "the held-out rows most likely, averaged over many resamples so that luck counts for less."
+    ),
+}

@@ -1,0 +1,86 @@
+"""AdaBoost. One run serves every number of rounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tepal.arrays import Floats
+from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.settings import Settings, number, whole
+from tepal.families.trees import Nodes, flatten, leaves
+from tepal.model.graph import Graph
+
+_LOG_ODDS_IF_UNANIMOUS = 8.0  # a starting scale; calibration corrects it
+
+
+@dataclass(frozen=True)
+class _Rounds:
+    trees: list[Any]
+    says: Floats
+    counts: list[int]
+
+    def _nodes(self, count: int) -> Nodes:
+        trees, says = self.trees[:count], self.says[:count]
+        ballots = np.eye(trees[0].value.shape[2]) * _LOG_ODDS_IF_UNANIMOUS / says.sum()
+        votes = [ballots[tree.value[:, 0].argmax(1)] for tree in trees]
+        return flatten(trees, [say * vote for say, vote in zip(says, votes, strict=True)])
+
+    def scores(self, x: Floats) -> list[Floats]:
+        reached = leaves(self.trees, x)
+        return [self._nodes(n).value[reached[:n]].sum(0, dtype=float) for n in self.counts]
+
+    def graph(self, graph: Graph, x: str) -> str:
+        return self._nodes(self.counts[0]).graph(graph, x)
+
+
+def _fit(training: Training, group: Sequence[Settings]) -> _Rounds:
+    from sklearn.ensemble import AdaBoostClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    counts = [settings["n_estimators"] for settings in group]
+    model = AdaBoostClassifier(
+        DecisionTreeClassifier(max_depth=group[0]["max_depth"]),
+        n_estimators=max(counts),
+        learning_rate=group[0]["learning_rate"],
+        random_state=training.seed,
+    ).fit(training.x.astype(np.float32), training.y, training.weights)
+    return _Rounds([each.tree_ for each in model.estimators_], model.estimator_weights_, counts)
+
+
+def _grid(shape: Shape) -> list[Settings]:
+    depth = 1 + int(np.log2(shape.classes))
+    return combinations(
+        max_depth=shape.by_effort([depth], [depth], [1, depth, depth + 2]),
+        learning_rate=[0.7],
+        n_estimators=shape.by_effort([10], [10, 25], [25, 50, 150]),
+    )
+
+
+def _left_out(shape: Shape) -> str | None:
+    if shape.effort == "quick":
+        return "rarely wins, so quick effort leaves it out"
+    large = shape.rows * shape.width > 400_000
+    return "lightgbm does the same job far quicker on a table this large" if large else None
+
+
+FAMILY = Family(
+    name="adaboost",
+    title="AdaBoost",
+    description=(
+        "Grows small trees one after another, each paying most attention to the rows that the "
+        "earlier ones got wrong, and lets them vote. `n_estimators` is the number of trees, "
+        "`max_depth` their size, and `learning_rate` how sharply attention shifts."
+    ),
+    settings={
+        "n_estimators": whole(50, 1, 5000),
+        "max_depth": whole(1, 1, 20),
+        "learning_rate": number(1.0, 1e-4, 2),
+    },
+    shared=("n_estimators",),
+    grid=_grid,
+    fit=one_by_one(_fit),
+    left_out=_left_out,
+    cost=3,
+)

@@ -1,0 +1,106 @@
+"""Bagging of any other family. One run serves every number of members."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints, softmax
+from tepal.families.base import (
+    Family,
+    Fitted,
+    Shape,
+    Training,
+    combinations,
+    log_votes,
+    log_votes_graph,
+    one_by_one,
+)
+from tepal.families.settings import Setting, Settings, choice, number, whole
+from tepal.model.graph import Graph
+
+
+@dataclass(frozen=True)
+class _Bag:
+    members: list[tuple[Fitted, Ints]]  # each with the columns that it sees
+    counts: list[int]
+    classes: int
+
+    def scores(self, x: Floats) -> list[Floats]:
+        votes = [softmax(member.scores(x[:, columns])[0]) for member, columns in self.members]
+        return [log_votes(np.mean(votes[:count], axis=0)) for count in self.counts]
+
+    def graph(self, graph: Graph, x: str) -> str:
+        votes = [
+            graph.op("Softmax", member.graph(graph, graph.columns(x, columns)))
+            for member, columns in self.members[: self.counts[0]]
+        ]
+        shares = graph.op("Div", graph.op("Sum", *votes), float(len(votes)))
+        return log_votes_graph(graph, shares, self.classes)
+
+
+def _draw(training: Training, settings: Settings, member: int) -> tuple[Training, Ints]:
+    random, width = np.random.default_rng([training.seed, member]), training.x.shape[1]
+    # Drawn class by class, so that every member knows every class.
+    classes = (np.flatnonzero(training.y == code) for code in range(training.classes))
+    share, replace = settings["max_samples"], settings["bootstrap"]
+    rows = np.concatenate(
+        [random.choice(c, max(1, round(share * len(c))), replace) for c in classes]
+    )
+    random.shuffle(rows)
+    columns = np.sort(random.permutation(width)[: max(1, round(settings["max_features"] * width))])
+    x, seed = training.x[np.ix_(rows, columns)], int(random.integers(2**31))
+    return Training(x, training.y[rows], training.weights[rows], training.classes, seed), columns
+
+
+def _fit(training: Training, group: Sequence[Settings]) -> _Bag:
+    from tepal.families import FAMILIES
+
+    settings, counts = group[0], [each["n_estimators"] for each in group]
+    base = FAMILIES[settings["base"]]
+    members = []
+    for member in range(max(counts)):
+        drawn, columns = _draw(training, settings, member)
+        (fitted,) = base.fit([drawn], [base.complete(settings["base_settings"])])
+        members.append((fitted, columns))
+    return _Bag(members, counts, training.classes)
+
+
+def _grid(shape: Shape) -> list[Settings]:
+    neighbours = {"base": ["knn"], "base_settings": [{"k": 3, "weights": "distance"}]}
+    counts = [shape.by_effort(5, 12, 30)]
+    grid = combinations(**neighbours, bootstrap=[False], max_features=[0.6], n_estimators=counts)
+    if shape.effort == "thorough":
+        grid += combinations(base=["tree"], n_estimators=counts)
+        grid += combinations(base=["svm"], base_settings=[{"C": 10}], max_features=[0.7])
+    return grid
+
+
+def _left_out(shape: Shape) -> str | None:
+    if shape.effort == "quick":
+        return "rarely wins, so quick effort leaves it out"
+    return "too slow to predict with over 5,000 rows" if shape.rows > 5000 else None
+
+
+FAMILY = Family(
+    name="bagging",
+    title="Bagging",
+    description=(
+        "Trains `n_estimators` copies of another family (`base`, with `base_settings`) and "
+        "averages them. Each copy sees a random share of the rows (`max_samples`, drawn with "
+        "replacement if `bootstrap`) and of the columns (`max_features`)."
+    ),
+    settings={
+        "base": Setting("tree", lambda given: type(given) is str, "the name of another family"),
+        "base_settings": Setting({}, lambda given: type(given) is dict, "a table of settings"),
+        "n_estimators": whole(10, 1, 500),
+        "max_samples": number(1.0, 0.001, 1),
+        "max_features": number(1.0, 0.001, 1),
+        "bootstrap": choice(True, False),
+    },
+    shared=("n_estimators",),
+    grid=_grid,
+    fit=one_by_one(_fit),
+    left_out=_left_out,
+    cost=3,
+)

@@ -1,0 +1,88 @@
+"""Random forests and extra trees. One run serves every size, depth and smallest split."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.settings import Settings, number, whole
+from tepal.families.tree import GROWTH
+from tepal.families.trees import Grove, loosest_cut
+
+_SMALL_CELLS = 3000
+
+
+def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove:
+    """scikit-learn's forests spend most of a small table's time on checks, once for each tree."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    settings, rows = group[0], len(training.y)
+    random = np.random.RandomState(training.seed)
+    options = loosest_cut(group) | {
+        "splitter": "random" if extra else "best",
+        "max_features": settings["max_features"],
+        "min_samples_leaf": settings["min_samples_leaf"],
+        "random_state": random,
+    }
+    if not isinstance(options["max_features"], str):
+        options["max_features"] = float(options["max_features"])
+    if settings["criterion"] == "gini" and rows * training.classes < _SMALL_CELLS:
+        # Squared error on class indicators is the Gini index, with fewer checks still.
+        model, y = DecisionTreeRegressor(**options), np.eye(training.classes)[training.y]
+    else:
+        model, y = DecisionTreeClassifier(criterion=settings["criterion"], **options), training.y
+    x, trees = np.asfortranarray(training.x, np.float32), []
+    for _ in range(max(each["n_estimators"] for each in group)):
+        draws = 1 if extra else np.bincount(random.randint(rows, size=rows), minlength=rows)
+        trees.append(model.fit(x, y, training.weights * draws, check_input=False).tree_)
+    return Grove(trees, group)
+
+
+def _grid(shape: Shape, *, extra: bool) -> list[Settings]:
+    shares = ["sqrt", 0.7] if extra and 4 < shape.width <= 100 else ["sqrt"]
+    return combinations(
+        n_estimators=[shape.by_effort(40, 100, 300)],
+        max_features=shape.by_effort(["sqrt"], shares, shares if extra else ["sqrt", 0.4]),
+        min_samples_leaf=[1 + shape.rows // 20_000],
+        min_samples_split=[2, 6, 20],
+    )
+
+
+def _left_out(shape: Shape) -> str | None:
+    return "boosting is far quicker on over 200,000 rows" if shape.rows > 200_000 else None
+
+
+def _family(name: str, title: str, how: str, *, extra: bool) -> Family:
+    return Family(
+        name=name,
+        title=title,
+        description=(
+            f"{how} `n_estimators` is the number of trees, and `max_features` the share of inputs "
+            "that each question may choose from. The other settings limit each tree as in `tree`."
+        ),
+        settings=GROWTH
+        | {
+            "n_estimators": whole(100, 1, 5000),
+            "max_features": number("sqrt", 0.001, 1, "sqrt", "log2"),
+        },
+        shared=("n_estimators", "max_depth", "min_samples_split"),
+        grid=partial(_grid, extra=extra),
+        fit=one_by_one(partial(_fit, extra=extra)),
+        left_out=_left_out,
+        cost=2,
+    )
+
+
+FOREST = _family(
+    "forest",
+    "Random forest",
+    "Grows many trees, each on a random resample of the rows, and averages them.",
+    extra=False,
+)
+EXTRA_TREES = _family(
+    "extra_trees",
+    "Extra trees",
+    "Grows many trees with random thresholds and averages them, which gives smooth boundaries.",
+    extra=True,
+)

@@ -1,0 +1,89 @@
+"""The settings and defaults that every network family has."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
+
+from tepal.families.base import Family, Fitted, Shape, Training
+from tepal.families.network.layers import Architecture
+from tepal.families.settings import Setting, Settings, choice, number, sizes, whole
+
+MOST_PARAMETERS = 20_000_000
+
+_TRAINING = {
+    "activation": choice("relu", "silu", "tanh"),
+    "epochs": whole(100, 1, 20_000),
+    "steps": whole(0, 0, 10**6),
+    "batch_size": whole(32, 1, 4096),
+    "learning_rate": number(0.001, 1e-9, 1e30),
+    "weight_decay": number(0.0, 0, 100),
+    "average": choice(False, True),
+    "validation": number(0.0, 0, 0.5),
+    "validate_every": whole(0, 0, 20_000),
+    "patience": whole(0, 0, 20_000),
+    "output_relu": choice(False, True),
+}
+_HOW_IT_TRAINS = (
+    " It trains with Adam (`learning_rate`, `batch_size`, `weight_decay`) for `epochs` passes over "
+    "the rows, or more if that is fewer than `steps` batches. `average` keeps the mean of the late "
+    "weights. `validation` sets a share of the training rows aside, and `patience` stops after "
+    "that many epochs without a gain on them."
+)
+
+
+def layer_sizes(*default: int) -> Setting:
+    return sizes(list(default), most=20, largest=4096)
+
+
+def architecture_of(settings: Settings) -> Architecture:
+    chosen = {
+        each.name: settings[each.name] for each in fields(Architecture) if each.name in settings
+    }
+    return Architecture(**chosen | {"layers": tuple(settings["layers"])})
+
+
+def schedule(shape: Shape, steps: int) -> list[Settings]:
+    """Three lengths of one run, the longest of about `steps` batches on a small table."""
+    batch = 32 if shape.rows < 1000 else 128 if shape.rows < 50_000 else 512
+    steps = round(steps * shape.by_effort(0.5, 1, 2))
+    epochs = shape.by_effort(16, 48, 96) // (1 if shape.rows < 50_000 else 4)
+    return [
+        {
+            "batch_size": batch,
+            "average": True,
+            "epochs": max(1, epochs // part),
+            "steps": steps // part,
+        }
+        for part in (9, 3, 1)
+    ]
+
+
+def _fit(trainings: Sequence[Training], group: Sequence[Settings]) -> Iterable[Fitted]:
+    from tepal.families.network.training import train
+
+    return train(architecture_of(group[0]), trainings, group)
+
+
+def network_family(
+    name: str,
+    title: str,
+    description: str,
+    settings: Mapping[str, Setting],
+    grid: Callable[[Shape], list[Settings]],
+    too_large: Callable[[Shape], str | None],
+) -> Family:
+    def left_out(shape: Shape) -> str | None:
+        quick = shape.effort == "quick"
+        return "slow to start, so quick effort leaves it out" if quick else too_large(shape)
+
+    return Family(
+        name=name,
+        title=title,
+        description=description + _HOW_IT_TRAINS,
+        settings={**settings, **_TRAINING},
+        shared=("epochs", "steps"),
+        grid=grid,
+        fit=_fit,
+        left_out=left_out,
+        cost=3,
+        network=True,
+    )

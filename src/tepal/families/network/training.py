@@ -1,0 +1,179 @@
+"""The one training loop: epochs, batches, validation and early stopping."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from tepal.arrays import Floats
+from tepal.families.base import Training
+from tepal.families.network import steps
+from tepal.families.network.layers import FARTHEST_INPUT, Architecture, Weights
+from tepal.families.settings import Settings
+from tepal.model.graph import Graph
+
+_STEPS_PER_CALL = 64
+_MOST_WATCHED_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Network:
+    snapshots: list[Weights]  # one for each setting
+    history: dict[str, Any]
+    width: int
+
+    def scores(self, x: Floats) -> list[Floats]:
+        return [weights.logits(x) for weights in self.snapshots]
+
+    def graph(self, graph: Graph, x: str) -> str:
+        weights = self.snapshots[0]
+        return weights.architecture.graph(graph, weights.layers, weights.running, x)
+
+    def details(self) -> dict[str, Any]:
+        layers = self.snapshots[0].architecture.table(self.snapshots[0].layers, self.width)
+        parameters = sum(layer["parameters"] for layer in layers)
+        return {"layers": layers, "parameters": parameters} | self.history
+
+
+def _padded_size(size: int) -> int:
+    return max(8, 1 << (size - 1).bit_length()) if size <= 64 else 32 * ceil(size / 32)
+
+
+def _pad(array: Any, shape: Sequence[int]) -> Any:
+    padded = np.zeros(shape, array.dtype)
+    padded[tuple(map(slice, array.shape))] = array
+    return padded
+
+
+class _Fold:
+    """One fold's rows, its own random stream, and its progress."""
+
+    def __init__(self, architecture: Architecture, training: Training, group: Sequence[Settings]):
+        self.architecture, self.training, self.settings = architecture, training, group[0]
+        self.random = np.random.default_rng(training.seed)
+        self.initial = architecture.initial(training.x.shape[1], training.classes, self.random)
+        # The same rows as scikit-learn's `train_test_split` takes with this seed.
+        order = np.random.RandomState(training.seed).permutation(len(training.y))
+        share = self.settings["validation"] or (0.15 if self.settings["patience"] else 0)
+        aside, self.rows = np.split(order, [min(ceil(share * len(order)), len(order) - 1)])
+        self.watched = (training.x[aside], training.y[aside]) if share else training.watched
+        per_epoch = ceil(len(self.rows) / self.settings["batch_size"])
+        self.lengths = [max(each["epochs"], ceil(each["steps"] / per_epoch)) for each in group]
+        every = self.settings["validate_every"] or ceil(max(self.lengths) / 30)
+        every = 1 if self.settings["patience"] and not self.settings["validate_every"] else every
+        self.checks = set(range(every, max(self.lengths) + 1, every) if self.watched else ())
+        self.pauses = sorted(self.checks | set(self.lengths))
+        self.losses: list[float] = []
+        self.validation: list[dict[str, float]] = []
+        self.snapshots: dict[int, Weights] = {}
+        self.best: tuple[float, int, Weights] | None = None
+
+    def start(self, width: int, classes: int) -> tuple[steps.Constants, steps.State]:
+        shapes = self.architecture.weight_shapes(width, classes)
+        layers = [
+            {name: _pad(value, shape[-value.ndim :]) for name, value in layer.items()}
+            for layer, shape in zip(self.initial, shapes, strict=True)
+        ]
+        moments = [(each["shift"], each["gain"]) for each in layers if "gain" in each]
+        constants = steps.Constants(
+            real_columns=np.arange(width) < self.training.x.shape[1],
+            real_classes=np.arange(classes) < self.training.classes,
+            key=np.array([0, self.training.seed], np.uint32),
+            learning_rate=np.float32(self.settings["learning_rate"]),
+            weight_decay=np.float32(self.settings["weight_decay"]),
+        )
+        return constants, steps.start(layers, moments)
+
+    def order(self) -> Any:
+        """Step × row indices up to the next pause, with -1 to fill each epoch's last batch."""
+        size = self.settings["batch_size"]
+        epochs = self.pauses[0] - len(self.losses) if self.pauses else 0
+        order = np.full((epochs, size * ceil(len(self.rows) / size)), -1, np.int32)
+        for epoch in order:
+            epoch[: len(self.rows)] = self.random.permutation(self.rows)
+        return order.reshape(-1, size)
+
+    def batches(self, order: Any, width: int) -> steps.Batches:
+        training, shape = self.training, (_STEPS_PER_CALL, order.shape[1])
+        x = training.x[order].clip(-FARTHEST_INPUT, FARTHEST_INPUT).astype(np.float32)
+        y = training.y[order].astype(np.int32)
+        weights = (training.weights[order] * (order >= 0)).astype(np.float32)
+        count = np.int32(len(order))
+        return steps.Batches(_pad(x, (*shape, width)), _pad(y, shape), _pad(weights, shape), count)
+
+    def pause(self, losses: Floats, layers: Any, moments: Any) -> None:
+        epoch = self.pauses.pop(0)
+        by_epoch = losses.reshape(epoch - len(self.losses), -1).sum(1) / len(self.rows)
+        if not np.isfinite(by_epoch).all():
+            raise FloatingPointError("its loss stopped being finite; lower its learning_rate")
+        self.losses += by_epoch.tolist()
+        real = [
+            {name: layer[name][tuple(map(slice, value.shape))] for name, value in first.items()}
+            for layer, first in zip(layers, self.initial, strict=True)
+        ]
+        weights = Weights(self.architecture, real, moments)
+        if epoch in self.checks:
+            self._validate(epoch, weights)
+        for length in self.lengths:
+            if length == epoch or (length > epoch and not self.pauses):
+                self.snapshots[length] = self.best[2] if self.best else weights
+
+    def _validate(self, epoch: int, weights: Weights) -> None:
+        assert self.watched
+        x, y = (each[:_MOST_WATCHED_ROWS] for each in self.watched)
+        logits = weights.logits(x)  # type: ignore[arg-type]
+        loss = float((np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(y)), y]).mean())
+        accuracy = float((logits.argmax(1) == y).mean())
+        self.validation.append({"epoch": epoch, "loss": loss, "accuracy": accuracy})
+        if patience := self.settings["patience"]:
+            if not self.best or loss < self.best[0]:
+                self.best = (loss, epoch, weights)
+            elif epoch - self.best[1] >= patience:
+                self.pauses = []
+
+    def result(self) -> Network:
+        history = {"loss": self.losses, "validation": self.validation}
+        snapshots = [self.snapshots[length] for length in self.lengths]
+        return Network(snapshots, history, self.training.x.shape[1])
+
+
+def train_together(
+    architecture: Architecture, trainings: Sequence[Training], group: Sequence[Settings]
+) -> list[Network]:
+    """Train one network for each fold, all in step. No fold can affect another."""
+    import jax
+
+    def stacked(items: Sequence[Any]) -> Any:
+        return jax.tree.map(lambda *each: np.stack(each), *items)
+
+    folds = [_Fold(architecture, training, group) for training in trainings]
+    width = _padded_size(max(training.x.shape[1] for training in trainings))
+    classes = _padded_size(max(training.classes for training in trainings))
+    constants, state = stacked([fold.start(width, classes) for fold in folds])
+    while any(fold.pauses for fold in folds):
+        orders, losses = [fold.order() for fold in folds], []
+        for first in range(0, max(map(len, orders)), _STEPS_PER_CALL):
+            pairs = zip(folds, orders, strict=True)
+            batches = [
+                f.batches(order[first : first + _STEPS_PER_CALL], width) for f, order in pairs
+            ]
+            state, loss = steps.run_steps(architecture, constants, state, stacked(batches))
+            losses.append(np.asarray(loss))
+        now = state.averaged if group[0]["average"] else (state.layers, state.moments)
+        arrays, structure = jax.tree.flatten(jax.device_get(now))
+        for lane, (fold, order) in enumerate(zip(folds, orders, strict=True)):
+            if fold.pauses:
+                own = jax.tree.unflatten(structure, [array[lane] for array in arrays])
+                fold.pause(np.hstack([loss[lane] for loss in losses])[: len(order)], *own)
+    return [fold.result() for fold in folds]
+
+
+def train(
+    architecture: Architecture, trainings: Sequence[Training], group: Sequence[Settings]
+) -> Iterator[Network]:
+    """On one core the folds run quicker in turn, and share their compilation with the refit."""
+    together = len(trainings) if steps.on_accelerator() else 1
+    for first in range(0, len(trainings), together):
+        yield from train_together(architecture, trainings[first : first + together], group)
