@@ -1,0 +1,165 @@
+"""Which rows train and which are held out. All indices are rows of the dataset."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.errors import InputError
+
+_MOST_PLACED_UNITS = 3000
+
+
+@dataclass(frozen=True)
+class Fold:
+    repeat: int
+    number: int
+    train: Ints
+    held: Ints
+
+
+@dataclass(frozen=True)
+class Folds:
+    each: tuple[Fold, ...]
+    timed: bool = False
+
+    @property
+    def repeats(self) -> int:
+        return self.each[-1].repeat + 1
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows held out once in every repeat, in order. With time, all but the earliest."""
+        return np.sort(np.concatenate([fold.held for fold in self.each if fold.repeat == 0]))
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """Repeat × position in `rows`: the fold that holds it out."""
+        numbers = np.empty((self.repeats, len(self.rows)), np.int32)
+        for fold in self.each:
+            numbers[fold.repeat, np.searchsorted(self.rows, fold.held)] = fold.number
+        return numbers
+
+
+def _units(labels: Ints, units: Ints | None, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Each row's unit, coded from 0, and the units in a random order within each class."""
+    codes = np.arange(len(labels)) if units is None else np.unique(units, return_inverse=True)[1]
+    typical = np.empty(codes.max() + 1, labels.dtype)
+    typical[codes] = labels
+    shuffled = random.permutation(len(typical))
+    return codes, shuffled[np.argsort(typical[shuffled], kind="stable")]
+
+
+def _deal(labels: Ints, units: Ints | None, count: int, random: np.random.Generator) -> Ints:
+    """Deal units out class by class. The large ones go first, each where it evens things most."""
+    codes, order = _units(labels, units, random)
+    sizes, totals = np.bincount(codes), np.bincount(labels)
+    by_size = order[np.argsort(-sizes[order], kind="stable")]
+    large = by_size[: min(_MOST_PLACED_UNITS, (sizes > 1).sum())]
+    homes, filled = np.full(len(sizes), -1), np.zeros((count, len(totals)))
+    if len(large):
+        grouped, ends = labels[np.argsort(codes)], np.cumsum(sizes)
+        for unit in large:
+            counts = np.bincount(grouped[ends[unit] - sizes[unit] : ends[unit]], None, len(totals))
+            shares = counts / totals.clip(1)
+            homes[unit] = np.argmin(filled @ shares + 1e-6 * filled.sum(1))
+            filled[homes[unit]] += shares
+    small = order[homes[order] < 0]
+    homes[small] = np.argsort(filled.sum(1), kind="stable")[np.arange(len(small)) % count]
+    return homes[codes]
+
+
+def _cut(rows: Ints, numbers: Ints, repeat: int) -> list[Fold]:
+    return [
+        Fold(repeat, index, rows[numbers != number], rows[numbers == number])
+        for index, number in enumerate(np.unique(numbers))
+    ]
+
+
+def stratified(
+    rows: Ints, labels: Ints, units: Ints | None, *, count: int, repeats: int, seed: int
+) -> Folds:
+    """`labels` and `units` cover the whole dataset."""
+    own_units = None if units is None else units[rows]
+    available = len(rows) if own_units is None else len(np.unique(own_units))
+    if available < count:
+        what = "rows" if own_units is None else "groups"
+        raise InputError(
+            f"{count} folds need at least {count} {what}, and there are {available}. "
+            f"Give more {what} or fewer --folds."
+        )
+    random = np.random.default_rng(seed)
+    dealt = (_deal(labels[rows], own_units, count, random) for _ in range(repeats))
+    return Folds(
+        tuple(f for repeat, numbers in enumerate(dealt) for f in _cut(rows, numbers, repeat))
+    )
+
+
+def given(rows: Ints, numbers: Ints) -> Folds:
+    folds = _cut(rows, numbers[rows], 0)
+    if not 2 <= len(folds) <= 100:
+        raise InputError(f"The given folds number {len(folds)}. Give from 2 to 100.")
+    return Folds(tuple(folds))
+
+
+def in_time_order(rows: Ints, times: Floats, groups: Ints | None, *, count: int) -> Folds:
+    """Each block is scored by a model of the blocks before it. Equal times share a block."""
+    ordered = np.sort(times[rows])
+    moments = np.unique(ordered)
+    starts = np.unique(ordered[len(rows) * np.arange(1, count + 1) // (count + 1)])
+    starts = moments[1:] if len(moments) <= count + 1 else starts[starts > moments[0]]
+    if len(starts) < 2:
+        raise InputError(
+            "--time needs the rows spread over at least three different times: one to train on, "
+            "one to choose by and one to score. Give a finer column, or leave --time out."
+        )
+    blocks, folds = np.searchsorted(starts, times[rows], side="right"), []
+    for number in range(len(starts)):
+        train, held = rows[blocks <= number], rows[blocks == number + 1]
+        if groups is not None:
+            train = train[~np.isin(groups[train], groups[held])]
+        if not len(train):
+            raise InputError(
+                "With both --time and --group, a block has no earlier rows from other groups to "
+                "train on. Leave out --group if new rows will come from the same groups."
+            )
+        folds.append(Fold(0, number, train, held))
+    return Folds(tuple(folds), timed=True)
+
+
+def hold_out(
+    rows: Ints,
+    labels: Ints,
+    units: Ints | None,
+    times: Floats | None,
+    *,
+    share: float,
+    stratify: bool,
+    seed: int,
+) -> tuple[Ints, Ints]:
+    """The rows to train on and the rows to set aside."""
+    if times is not None:
+        aside = times[rows] >= np.sort(times[rows])[-ceil(share * len(rows))]
+        return rows[~aside], rows[aside]
+    if not stratify and units is None:
+        # The rows, in the order, that scikit-learn's `train_test_split` gives with this seed.
+        shuffled = rows[np.random.RandomState(seed).permutation(len(rows))]
+        return shuffled[ceil(share * len(rows)) :], shuffled[: ceil(share * len(rows))]
+    classes = labels[rows] if stratify else np.zeros_like(rows)
+    own_units = None if units is None else units[rows]
+    codes, order = _units(classes, own_units, np.random.default_rng([seed, 1]))
+    count = ceil(share * len(order))
+    aside = np.isin(codes, order[((np.arange(count) + 0.5) * len(order) / count).astype(int)])
+    return rows[~aside], rows[aside]
+
+
+def sample(rows: Ints, labels: Ints, size: int | None, seed: int) -> Ints:
+    """About `size` of the rows, with the classes in proportion and none lost."""
+    if size is None or size >= len(rows):
+        return rows
+    _, order = _units(labels[rows], None, np.random.default_rng([seed, 2]))
+    firsts = np.flatnonzero(np.diff(labels[rows[order]], prepend=-1))
+    picks = np.union1d(np.linspace(0, len(rows) - 1, size).astype(int), firsts)
+    return rows[np.sort(order[picks])]

@@ -1,0 +1,41 @@
+"""The program of a local worker: pickled requests on standard input, answers on standard output."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+from importlib import import_module
+from typing import Any
+
+
+def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)  # the parent has gone, so stop even in the middle of a fit
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print, and must not spoil the answers
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    from tepal.search.jobs import Job, run_job
+
+    material: Any = None
+    while True:
+        request = pickle.loads(requests.get())
+        if isinstance(request, Job):
+            pickle.dump(run_job(material, request), answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+        elif isinstance(request, str):
+            import_module(request)
+        else:
+            material = request
+        del request
+
+
+if __name__ == "__main__":
+    main()
