@@ -1,0 +1,212 @@
+"""Rank the models, choose one, and estimate how it will do on new rows.
+
+Every figure comes from the bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis,
+2018): the whole choice is redone on each resample and scored on the rows that it left out.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tepal.arrays import Bools, Floats
+from tepal.judge.calibration import Calibration, of_label
+from tepal.judge.choice import Aim, Chooser, Ensemble, decide
+from tepal.judge.ensembles import pruned
+from tepal.judge.evidence import Evidence
+from tepal.judge.intervals import Interval, Z, interval, is_tie, sample_size
+from tepal.judge.metrics import LEAST_PROBABILITY, Metric, gain, placements
+from tepal.judge.recipe import Member, Recipe, pooled
+from tepal.judge.tally import Marks, Tally
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the leaderboard."""
+
+    name: str
+    recipe: Recipe
+    scores: dict[str, Interval]
+    tied_with_best: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    entries: list[Entry]  # best first
+    winner: Entry
+    expected: dict[str, Interval]
+    beats_guessing: bool
+    singles: dict[int, Recipe]  # every candidate on its own, calibrated
+
+
+def make_chooser(
+    evidence: Evidence, models: Mapping[str, Sequence[int]], ensembles: Sequence[Ensemble], aim: Aim
+) -> Chooser:
+    candidates = [index for own in models.values() for index in own]
+    classes, place = evidence.classes, {index: at for at, index in enumerate(candidates)}
+    return Chooser(
+        np.array([evidence.scores[index].reshape(-1, classes).T for index in candidates]),
+        np.tile(evidence.labels, len(evidence.folds)),
+        candidates,
+        {name: np.array([place[index] for index in own]) for name, own in models.items()},
+        ensembles,
+        Calibration.of(evidence.labels, evidence.weights, classes, aim.calibrate),
+        aim,
+    )
+
+
+def spread_weights(evidence: Evidence, draws: Floats | float = 1.0) -> Floats:
+    """For rows laid end to end by repeat, such that a row counts once in all."""
+    repeats, weights = len(evidence.folds), evidence.weights
+    return np.tile(draws * weights / (weights.mean() * repeats), repeats).astype(np.float32)
+
+
+class _Trials:
+    """The choice, redone on every resample."""
+
+    def __init__(self, evidence: Evidence, chooser: Chooser, seed: int) -> None:
+        self.evidence, self.chooser, self.aim = evidence, chooser, chooser.aim
+        self.weights = spread_weights(evidence)
+        self.draws: list[Floats] = []
+        self.recipes: list[list[Recipe]] = []
+        self.marks: list[Marks] = []
+        for draws, left in evidence.resamples(seed):
+            self._try(spread_weights(evidence, draws), np.tile(left, len(evidence.folds)))
+        self.tally = self.tally_of(self.marks)
+        self.metrics: list[Metric] = ["accuracy", "balanced_accuracy", "log_loss", "f1", "mcc"]
+        self.metrics += ["roc_auc"] if self.aim.metric == "roc_auc" else []
+
+    def _try(self, draws: Floats, left: Bools) -> None:
+        recipes, probabilities = self.chooser.choose(draws)
+        rows, classes = np.flatnonzero(left), self.evidence.classes
+        labels, probabilities = self.chooser.labels[rows], probabilities[..., rows]
+        if not self.evidence.timed:
+            # Stratified folds tell every model the class shares of its held-out rows. Swapping in
+            # the resample's shares takes that knowledge back, which matters when signal is weak.
+            drawn, whole = (
+                np.bincount(self.chooser.labels, w, classes) for w in (draws, self.weights)
+            )
+            chosen = np.array(self.chooser.names) != "baseline"
+            probabilities[chosen] *= ((drawn + 1) / (whole + 1)).astype(np.float32)[:, None]
+            probabilities /= probabilities.sum(1, keepdims=True)
+        rules = np.array([recipe.rule or np.ones(classes) for recipe in recipes], np.float32)
+        placed = None
+        if self.aim.metric == "roc_auc":
+            placed = np.array([placements(labels, p, self.weights[rows]) for p in probabilities])
+        losses = -np.log(of_label(probabilities, labels).clip(LEAST_PROBABILITY))
+        self.draws.append(draws)
+        self.recipes.append(recipes)
+        self.marks.append(
+            Marks(rows, decide(probabilities, rules).astype(np.int16), losses, placed)
+        )
+
+    def tally_of(self, marks: list[Marks]) -> Tally:
+        return Tally(marks, self.chooser.labels, self.evidence.classes, self.aim.positive)
+
+    def resampled(self, metric: Metric, marks: list[Marks]) -> Floats:
+        """Resample × model."""
+        facts = (self.chooser.labels, self.weights, self.evidence.classes, self.aim.positive)
+        return np.array([each.score(metric, *facts) for each in marks])
+
+    def intervals(self, marks: list[Marks], tally: Tally) -> list[dict[str, Interval]]:
+        evidence, seen = self.evidence, tally.seen[: len(self.evidence.labels)]
+        results: list[dict[str, Interval]] = [{} for _ in marks[0].losses]
+        for metric in self.metrics:
+            size = sample_size(
+                metric, evidence.labels[seen], evidence.weights[seen], evidence.units[seen]
+            )
+            values, resampled = tally.score(metric, self.weights), self.resampled(metric, marks)
+            for result, value, own in zip(results, values, resampled.T, strict=True):
+                if not np.isnan(value):
+                    result[metric] = interval(metric, float(value), own, size)
+        return results
+
+    def merits(self, weights: Floats) -> Floats:
+        """More is better, and log loss breaks ties."""
+        merits = gain(self.aim.metric, self.tally.score(self.aim.metric, weights))
+        return np.nan_to_num(merits) - 1e-6 * np.nan_to_num(self.tally.score("log_loss", weights))  # type: ignore[no-any-return]
+
+    def ties(self, best: int, weights: Floats) -> list[bool]:
+        evidence = self.evidence
+        count = int(evidence.folds.max()) + 1
+        places = (evidence.folds + count * np.arange(len(evidence.folds))[:, None]).ravel()
+        by_fold = np.array(
+            [self.tally.score(self.aim.metric, weights * (places == p)) for p in np.unique(places)]
+        )
+        gaps = gain(self.aim.metric, by_fold[:, [best]] - by_fold)
+        return [is_tie(own, count) for own in gaps.T]
+
+    def averaged_blend(self, index: int) -> Recipe:
+        """The mean of the resamples' blends, which is steadier than the blend of any one."""
+        totals: Counter[int] = Counter()
+        for recipes in self.recipes:
+            totals.update({member.candidate: member.weight for member in recipes[index].members})
+        chooser = self.chooser
+        says = pruned(
+            np.array([totals[each] for each in chooser.candidates]) / len(self.recipes), 0.025
+        )
+        kept, sharpnesses = np.flatnonzero(says), chooser.sharpnesses(self.weights)[0]
+        tempered = chooser.calibration.temper(chooser.scores[kept], sharpnesses[kept])
+        logs, sharpness = pooled("mean", tempered, says[kept]), 1.0
+        if self.aim.calibrate:
+            sharpness = chooser.pool_sharpness(logs, chooser.labels, self.weights)
+        members = tuple(
+            Member(chooser.candidates[i], float(sharpnesses[i]), float(says[i])) for i in kept
+        )
+        recipe = Recipe(members, chooser.calibration, "mean", sharpness)
+        return chooser.ruled(recipe, chooser.calibration.temper(logs, sharpness), self.weights)
+
+
+def judge(
+    evidence: Evidence,
+    models: Mapping[str, Sequence[int]],
+    ensembles: Sequence[Ensemble],
+    aim: Aim,
+    *,
+    eligible: Sequence[str],
+    simplest: bool = False,
+    seed: int = 0,
+) -> Verdict:
+    """`models` gives each model's candidates, and includes the baseline.
+
+    The winner is the best of `eligible`, or with `simplest` the first of them that ties with it.
+    """
+    evidence = evidence.thinned(seed)
+    chooser = make_chooser(evidence, models, ensembles, aim)
+    trials, names = _Trials(evidence, chooser, seed), chooser.names
+    able = np.array([names.index(name) for name in eligible])
+
+    def winner_by(weights: Floats) -> int:
+        if not (weights * trials.tally.seen).any():  # in time order, nothing is known at first
+            return int(able[0 if simplest else -1])
+        best = int(able[trials.merits(weights)[able].argmax()])
+        ties = trials.ties(best, weights) if simplest else None
+        return next(int(each) for each in able if ties[each]) if ties else best
+
+    recipes = chooser.choose(trials.weights)[0]
+    for index, ensemble in enumerate(ensembles, len(models)):
+        if ensemble.kind == "blend" and not evidence.timed:
+            recipes[index] = trials.averaged_blend(index)
+    ranking = np.argsort(-trials.merits(trials.weights), kind="stable")
+    ties = trials.ties(int(ranking[0]), trials.weights)
+    scores = trials.intervals(trials.marks, trials.tally)
+    entries = [Entry(*facts) for facts in zip(names, recipes, scores, ties, strict=True)]
+
+    chosen = [m.of(winner_by(draws)) for m, draws in zip(trials.marks, trials.draws, strict=True)]
+    (expected,) = trials.intervals(chosen, trials.tally_of(chosen))
+    guessed = [marks.of(names.index("baseline")) for marks in trials.marks]
+    savings = (trials.resampled("log_loss", guessed) - trials.resampled("log_loss", chosen))[:, 0]
+    clear = expected["balanced_accuracy"].low > 1 / len(np.unique(evidence.labels))
+    sharpnesses = chooser.sharpnesses(trials.weights)[0]
+    single = replace(recipes[0], rule=None)
+    return Verdict(
+        entries=[entries[index] for index in ranking],
+        winner=entries[winner_by(trials.weights)],
+        expected=expected,
+        beats_guessing=bool(clear or (len(savings) > 1 and savings.mean() > Z * savings.std())),
+        singles={
+            candidate: replace(single, members=(Member(candidate, float(sharpness), 1.0),))
+            for candidate, sharpness in zip(chooser.candidates, sharpnesses, strict=True)
+        },
+    )
