@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 import tepal
+from tepal.cli.listings import models
 from tepal.cli.predict import evaluate, predict
+from tepal.cli.train import compare, explore, study
 from tepal.errors import InputError, RunError
 
 
@@ -34,7 +36,7 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for command in (predict, evaluate):
+    for command in (compare, explore, predict, evaluate, study, models):
         app.command()(command)
     return app
 

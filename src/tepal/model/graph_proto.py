@@ -1,0 +1,48 @@
+"""Turn a `Graph` into ONNX's own format."""
+
+from typing import Any
+
+import numpy as np
+from onnx import AttributeProto, ModelProto, NodeProto, helper, numpy_helper
+
+from tepal.model.graph import DOUBLE, FLOAT, INPUT, INT64, OPSETS, Graph, Node
+
+
+def _attribute(name: str, value: Any) -> AttributeProto:
+    if isinstance(value, AttributeProto):
+        return value
+    if not isinstance(value, np.ndarray):
+        return helper.make_attribute(name, value)
+    # The helper checks each item's type, which takes seconds on a forest.
+    items = value.tolist()
+    if value.dtype.kind == "f":
+        return AttributeProto(name=name, type=AttributeProto.FLOATS, floats=items)
+    if value.dtype.kind == "S":
+        return AttributeProto(name=name, type=AttributeProto.STRINGS, strings=items)
+    return AttributeProto(name=name, type=AttributeProto.INTS, ints=items)
+
+
+def _node(node: Node) -> NodeProto:
+    proto = helper.make_node(node.kind, node.inputs, node.outputs, domain=node.domain)
+    proto.attribute.extend(_attribute(name, value) for name, value in node.attributes.items())
+    return proto
+
+
+def to_proto(
+    graph: Graph, probabilities: str, label: str, *, inputs: int, classes: int
+) -> ModelProto:
+    """A whole model with the input and the two outputs that `Archive` describes."""
+    results = {"probabilities": probabilities, "label": label}
+    renames = [Node("Identity", [source], [name], {}) for name, source in results.items()]
+    proto = helper.make_graph(
+        [_node(node) for node in [*graph.nodes, *renames]],
+        "tepal",
+        [helper.make_tensor_value_info(INPUT, DOUBLE, ["rows", inputs])],
+        [
+            helper.make_tensor_value_info("probabilities", FLOAT, ["rows", classes]),
+            helper.make_tensor_value_info("label", INT64, ["rows"]),
+        ],
+        [numpy_helper.from_array(value, name) for name, value in graph.constants.items()],
+    )
+    opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
+    return helper.make_model(proto, opset_imports=opsets, ir_version=8, producer_name="tepal")

@@ -1,0 +1,43 @@
+"""A run in plain sentences, for the terminal, the report and notebooks."""
+
+from tepal.judge.metrics import TITLES
+from tepal.run.result import Exploration, Run
+from tepal.table.wording import counted, quoted
+
+
+def table_sentence(run: Exploration) -> str:
+    facts = Exploration.to_json(run)
+    return (
+        f"{run.dataset.name} has {counted(facts['rows'], 'row')}, "
+        f"{counted(len(facts['features']), 'input')} and "
+        f"{len(facts['classes'])} classes in {quoted(facts['target'])}."
+    )
+
+
+def verdict_sentence(run: Run) -> str:
+    accuracy = run.verdict.expected["accuracy"]
+    guessing = next(entry for entry in run.verdict.entries if entry.name == "baseline")
+    return (
+        f"The chosen model, {run.winner}, should get about {accuracy.value:.1%} of new rows right "
+        f"(95% interval {accuracy.low:.1%} to {accuracy.high:.1%}), against "
+        f"{guessing.scores['accuracy'].value:.1%} for guessing."
+    )
+
+
+def further_sentences(run: Run) -> list[str]:
+    """The estimate of the metric that was asked for, and the scores on rows set aside."""
+    sentences, metric = [], run.plan.aim.metric
+    if metric not in ("log_loss", "accuracy") and (aimed := run.verdict.expected.get(metric)):
+        positive = run.plan.aim.positive
+        named = positive is not None and metric in ("f1", "roc_auc")
+        of = f" for {quoted(run.dataset.schema.classes[positive or 0])}" if named else ""
+        sentences.append(
+            f"Expect {TITLES[metric]}{of} of {aimed.value:.3f} "
+            f"({aimed.low:.3f} to {aimed.high:.3f})."
+        )
+    for name, check in run.checks.items():
+        sentences.append(
+            f"On the {counted(check['rows'], f'{name} row')}, scored once after the choice, "
+            f"it got {check['accuracy']:.1%} right."
+        )
+    return sentences
