@@ -1,0 +1,124 @@
+"""Summaries of each class, saved with a model so that its page needs no training rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.table.schema import Schema
+
+FEWEST_ROWS = 5  # a summary of fewer would give the rows themselves away
+_MOST_SUMMARIES = 100_000  # classes × inputs; beyond it only the largest classes are summarised
+_MOST_SAMPLED_CELLS = 4_000_000
+_MOST_LEVELS = 8
+_LARGEST = 1e150  # its square is finite
+_MIDDLE_HALF = np.linspace(0.25, 0.75, 11)
+
+
+def profile_of(schema: Schema, values: Floats, labels: Ints) -> dict[str, Any]:
+    """Plain JSON: `counts` by class, an entry in `columns` for each input, and `reach`.
+
+    An input has a summary of `all` rows and one for each of its `classes`, or null where the rows
+    are too few. For a number or date it holds `low` and `high` (the 10th and 90th percentiles) and
+    `typical`, the mean of the middle half: medians, side by side, are often a training row. For a
+    category it holds `typical` and `shares`, which lists [level, share], with levels as indices.
+    `reach` is the `remoteness` beyond which a row is unlike those of training.
+    """
+    width, counts = len(schema.columns), np.bincount(labels, minlength=len(schema.classes))
+    largest = np.argsort(-counts, kind="stable")[: max(2, _MOST_SUMMARIES // width)].tolist()
+    most = int(np.clip(_MOST_SAMPLED_CELLS // (width * len(largest)), 50, 5_000))
+    order = np.random.default_rng(0).permutation(len(labels))
+
+    def sample(rows: Ints) -> Floats:
+        return np.clip(values[rows[:most]], -_LARGEST, _LARGEST)
+
+    shuffled, everyone = labels[order], sample(order)
+    by_class = {at: _summaries(schema, sample(order[shuffled == at])) for at in largest}
+    columns = [
+        {
+            "decimals": _decimals(everyone[:, at]),
+            "all": overall,
+            "classes": [by_class[it][at] if it in by_class else None for it in range(len(counts))],
+        }
+        for at, overall in enumerate(_summaries(schema, everyone))
+    ]
+    farthest = np.quantile(Surroundings(columns).remoteness(everyone), 0.995)
+    return {"counts": counts.tolist(), "columns": columns, "reach": _short(1.25 * farthest)}
+
+
+class Surroundings:
+    """How far rows lie from the nearest class, judged by their numbers and dates."""
+
+    def __init__(self, columns: list[dict[str, Any]]) -> None:
+        def figures(summary: dict[str, Any] | None) -> list[float]:
+            return [(summary or {}).get(key, math.nan) for key in ("low", "typical", "high")]
+
+        cells = [[figures(it) for it in (column["all"], *column["classes"])] for column in columns]
+        low, typical, high = np.array(cells).T  # all rows, then each class × input
+        # A class that hardly varies would otherwise make every small step look vast.
+        spread = np.maximum(high - low, (high[0] - low[0]) / 10)
+        is_usable = (spread[1:] > 0).any(axis=1)
+        self._centres = typical[1:][is_usable]
+        self._spreads = np.where(spread > 0, spread, math.nan)[1:][is_usable]
+
+    def remoteness(self, values: Floats) -> Floats:
+        """The root mean square of a row's distances in class spreads; 0 if it cannot be told."""
+        nearest = np.full(len(values), math.nan)
+        with np.errstate(all="ignore"):
+            for centre, spread in zip(self._centres, self._spreads, strict=True):
+                squares = np.minimum(((values - centre) / spread) ** 2, _LARGEST)
+                mean = np.nansum(squares, axis=1) / np.isfinite(squares).sum(axis=1)
+                nearest = np.fmin(nearest, mean)
+        return np.sqrt(np.nan_to_num(nearest))
+
+
+def _summaries(schema: Schema, values: Floats) -> list[dict[str, Any] | None]:
+    if len(values) < FEWEST_ROWS:
+        return [None] * len(schema.columns)
+    filled = np.isfinite(values).sum(axis=0)
+    # `nanquantile` loops over the columns in Python. Sorting puts the gaps last.
+    places = np.outer([0.1, *_MIDDLE_HALF, 0.9], np.maximum(filled - 1, 0))
+    ordered = np.sort(values, axis=0)
+    below, above = (
+        np.take_along_axis(ordered, whole(places).astype(int), 0) for whole in (np.floor, np.ceil)
+    )
+    low, *middle, high = below + (above - below) * (places % 1)
+    typical = np.mean(middle, axis=0)
+    summaries: list[dict[str, Any] | None] = []
+    for at, column in enumerate(schema.columns):
+        if filled[at] < FEWEST_ROWS:
+            summaries.append(None)
+        elif column.kind == "category":
+            summaries.append(_common_levels(ordered[: filled[at], at]))
+        else:
+            figures = {"low": low[at], "typical": typical[at], "high": high[at]}
+            summaries.append({key: _short(it, high[at] - low[at]) for key, it in figures.items()})
+    return summaries
+
+
+def _common_levels(codes: Floats) -> dict[str, Any] | None:
+    levels, counts = np.unique(codes.astype(int), return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    shares = [
+        [int(levels[at]), round(int(counts[at]) / len(codes), 3)]
+        for at in common
+        if counts[at] >= FEWEST_ROWS
+    ]
+    return {"typical": shares[0][0], "shares": shares} if shares else None
+
+
+def _short(number: float, spread: float = 0) -> float:
+    """Rounded to a hundredth of `spread` or finer."""
+    if spread > 0:
+        return round(float(number), 2 - math.floor(math.log10(spread)))
+    return float(f"{number:.12g}")
+
+
+def _decimals(values: Floats) -> int:
+    """As many as the table has, but no more than a slider can tell apart."""
+    values = values[np.isfinite(values)]
+    spread = np.ptp(values) if len(values) else 0
+    most = max(0, 3 - math.floor(math.log10(spread))) if spread > 0 else 0
+    exact = (it for it in range(min(most, 15)) if np.allclose(values.round(it), values, 1e-9, 0))
+    return next(exact, most)
