@@ -11,6 +11,12 @@ from tepal.table.dataset import Dataset
 
 SHARED = Path(__file__).parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+PUBLISHED = SHARED / "data" / "as-published"
+EXPECTED = (
+    list(csv.DictReader((PUBLISHED / "expected.csv").read_text().splitlines()))
+    if SHARED.is_dir()
+    else []
+)
 WOODS = ("oak", "pine", "elm")
 
 

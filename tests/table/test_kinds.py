@@ -92,6 +92,12 @@ def test_a_quoted_list_does_not_turn_points_into_thousands():
     assert dataset.values[0, 0] == 1.234
 
 
+def test_one_typed_comma_does_not_turn_points_into_thousands():
+    columns = planks(30) | {"length": ["3,5", "1.234", *["2.345"] * 28]}
+    dataset = load_dataset(Upload(as_text(columns, "\t").encode(), "t.tsv"), target="wood")
+    assert dataset.values[:2, 0].tolist() == [3.5, 1.234]
+
+
 def test_doubtful_dates_are_reported():
     dataset = with_column([f"03/{day:02}/2024" for day in range(1, 13)] * 2)
     assert np.ptp(dataset.values[:, 0]) == 11

@@ -1,22 +1,14 @@
 """Public files as people download them, and small tables on which similar tools have failed."""
 
-import csv
-
 import numpy as np
 import pytest
-from table.made_up import SHARED, inputs, needs_shared, said
+from table.made_up import EXPECTED, PUBLISHED, SHARED, inputs, needs_shared, said
 
 from tepal import InputError
 from tepal.table.load import load_dataset
 
 pytestmark = needs_shared
 
-PUBLISHED = SHARED / "data" / "as-published"
-EXPECTED = (
-    list(csv.DictReader((PUBLISHED / "expected.csv").read_text().splitlines()))
-    if SHARED.is_dir()
-    else []
-)
 # The list calls these a judgement. Dates and ordinary categories are inputs.
 KEPT_BY_CHOICE = {"penguins_raw.csv": {"studyName", "Date Egg"}}
 

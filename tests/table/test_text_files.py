@@ -69,6 +69,7 @@ SAVINGS = {
     "markdown": "".join(f"| {it} |\n" for it in [HEADER, "---,---,---,---", *BODY.split()]).replace(
         ",", " | "
     ),
+    "dashes for units": f"{HEADER}\n-,-,,\n{BODY}",
     "sep line": "sep=;\n" + EUROPEAN,
     "code fence": f"```csv\n{CLEAN}```\n",
     "units": f"{HEADER}\ncm,g,,\n{BODY}",

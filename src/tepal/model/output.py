@@ -6,6 +6,7 @@ import math
 import os
 import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -22,13 +23,12 @@ from tepal.table.cells import (
     cell_text,
     distinct,
     from_numpy,
-    holds_numbers,
     holds_text,
     text_array,
     text_scalar,
     undeclared,
 )
-from tepal.table.numbers import is_number, plain_numbers
+from tepal.table.numbers import as_plain, is_number
 from tepal.table.table import unique_names
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -67,32 +67,40 @@ def _defused(text: str) -> str:
 
 def _csv_cells(cells: Cells) -> Cells:
     cells = undeclared(cells)
-    if not (holds_text(cells) or holds_numbers(cells)):
-        cells = text_array(as_texts(cells))
-    is_plain = plain_numbers(cells) is not None
-    cells = cells.cast(pa.string())
-    if is_plain:
-        return cells
-    if pc.any(pc.match_substring_regex(cells, r"^[=+@\t\r]|^-.*[^\d.,]")).as_py():
-        texts, codes = distinct(cells)
-        cells = text_array([_defused(text) for text in texts]).take(from_numpy(codes))
-    needs_quotes = pc.match_substring_regex(cells, '[",\r\n]')
-    if not pc.any(needs_quotes).as_py():
-        return cells
+    if as_plain(cells) is not None:
+        return cells.cast(pa.string())
+    cells = cells.cast(pa.string()) if holds_text(cells) else text_array(as_texts(cells))
+    if as_plain(cells, ",") is not None:
+        needs_quotes = pc.match_substring(cells, ",")
+    else:
+        if pc.any(pc.match_substring_regex(cells, r"^[-=+@\t\r]")).as_py():
+            texts, codes = distinct(cells)
+            cells = text_array([_defused(text) for text in texts]).take(from_numpy(codes))
+        needs_quotes = pc.match_substring_regex(cells, '[",\r\n]')
+        if not pc.any(needs_quotes).as_py():
+            return cells
+        cells = pc.replace_substring(cells, '"', '""')
     mark = text_scalar('"')
-    inner = pc.replace_substring(cells, '"', '""')
-    return pc.if_else(
-        needs_quotes, pc.binary_join_element_wise(mark, inner, mark, text_scalar("")), cells
-    )
+    between_marks = pc.binary_join_element_wise(mark, mark, cells)  # the last is the separator
+    return pc.if_else(needs_quotes, between_marks, cells)
+
+
+def _csv_lines(columns: Sequence[Cells]) -> bytes:
+    cells = map(_csv_cells, columns)
+    lines = pc.binary_join_element_wise(*cells, text_scalar(","), null_handling="replace")
+    return "\n".join([*lines.to_pylist(), ""]).encode()
 
 
 def _write_csv(parts: Iterator[Part], file: IO[bytes]) -> None:
-    for number, part in enumerate(parts):
-        if number == 0:
-            file.write(",".join(as_texts(_csv_cells(text_array(part.headers)))).encode() + b"\n")
-        columns = map(_csv_cells, part.columns)
-        lines = pc.binary_join_element_wise(*columns, text_scalar(","), null_handling="replace")
-        file.write("".join(f"{line}\n" for line in lines.to_pylist()).encode())
+    first = next(parts)
+    file.write(",".join(as_texts(_csv_cells(text_array(first.headers)))).encode() + b"\n")
+    # Each part is worded while the next is read and predicted.
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(_csv_lines, first.columns)
+        for part in parts:
+            file.write(pending.result())
+            pending = pool.submit(_csv_lines, part.columns)
+        file.write(pending.result())
 
 
 def _write_parquet(parts: Iterator[Part], file: IO[bytes]) -> None:

@@ -62,13 +62,17 @@ def from_numpy(values: Floats | Ints | Bools) -> Cells:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
+def chunks_of(cells: Cells) -> list[Cells]:
+    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
+
+
 def to_numpy(cells: Cells, dtype: type[np.generic], gap: float = 0) -> Any:
     """A writable copy of numbers or truth values, with `gap` for each null."""
     values = np.empty(len(cells), dtype)
     start = 0
     stored = np.dtype(np.uint8 if dtype is np.bool_ else dtype)
     cells = cells.cast(pa.from_numpy_dtype(stored), safe=False)
-    for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
+    for chunk in chunks_of(cells):
         if len(chunk):
             part = values[start : start + len(chunk)]
             part[:] = np.frombuffer(chunk.buffers()[1], stored, chunk.offset + len(chunk))[
@@ -78,6 +82,17 @@ def to_numpy(cells: Cells, dtype: type[np.generic], gap: float = 0) -> Any:
                 part[to_numpy(chunk.is_null(), np.bool_)] = gap
             start += len(chunk)
     return values
+
+
+def translated(cells: Cells, table: bytes) -> Cells:
+    """A text column with ASCII characters exchanged, as `bytes.translate` does it."""
+    chunks = []
+    for chunk in chunks_of(cells):
+        filled, offsets, data = chunk.buffers()
+        data = pa.py_buffer((data.to_pybytes() if data else b"").translate(table))
+        buffers = [filled, offsets, data]
+        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
+    return pa.chunked_array(chunks, cells.type)
 
 
 def holds_text(cells: Cells) -> bool:

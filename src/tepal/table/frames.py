@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tepal.errors import InputError
-from tepal.table.cells import Cells, as_texts, cell_text, from_numpy, text_array
+from tepal.table.cells import Cells, as_texts, cell_text, chunks_of, from_numpy, text_array
 from tepal.table.schema import LabelType
 from tepal.table.table import Table
 
@@ -106,7 +106,7 @@ def ordinary(cells: Cells) -> Cells:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         # Parquet keeps a column's standing as categories only if they are text.
-        parts = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        parts = chunks_of(cells)
         if kind.value_type != pa.string():
             texts = [text_array(as_texts(part.dictionary)).take(part.indices) for part in parts]
             return pa.chunked_array(texts, pa.string()).dictionary_encode()

@@ -115,12 +115,11 @@ class _Profile:
         return all(value in self.numbers[at] for at, value in numbers.items())
 
     def is_like_units(self, row: Row) -> bool:
-        if all(re.fullmatch(r"[-=:+]{3,}", cell.strip()) for cell in filled(row)):
-            return True  # a ruled line
         numbers, words = self.measured(row)
         known = any(at < len(row) and row[at].strip() in seen for at, seen in self.words.items())
         in_words = sum(bool(row[at].strip()) for at in self.words if at < len(row))
-        return not numbers and not known and words >= (2 if in_words else 1)
+        is_ruled = all(re.fullmatch(r"[-:]+|[-=+]{3,}", cell.strip()) for cell in filled(row))
+        return not numbers and not known and (is_ruled or words >= (2 if in_words else 1))
 
     def is_summary(self, row: Row) -> bool:
         labels = [at for at, cell in enumerate(row) if _SUMMARY.fullmatch(cell.strip())]

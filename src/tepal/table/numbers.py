@@ -19,6 +19,7 @@ from tepal.table.cells import (
     holds_text,
     select,
     to_numpy,
+    translated,
     undeclared,
 )
 from tepal.table.words import clean
@@ -71,6 +72,10 @@ def first_doubtful(texts: Iterable[str]) -> str | None:
 def decimal_mark(texts: Sequence[str], table_mark: str | None) -> str | None:
     """The mark that a column's own cells prove, or else the one that its table does."""
     marks = proven_marks(texts)
+    if marks == {","}:  # one `3,5` typed among many like `2.125` proves nothing about those
+        lines = "\n".join(texts)
+        if len(_PROOF[","].findall(lines)) * 5 < len(_DOUBTFUL["."].findall(lines)):
+            return table_mark
     return table_mark if not marks else "." if "." in marks else ","
 
 
@@ -114,15 +119,22 @@ def is_number(text: str) -> bool:
     return not math.isnan(parse_number(text, unit=usual_unit([text])))
 
 
-def plain_numbers(cells: Cells) -> Floats | None:
-    """The column, if it is stored as numbers or written the way a program would write them."""
-    if holds_text(cells):
-        try:
-            cells.slice(0, 50).cast(pa.float64())  # a whole column is slow to fail
-            cells = cells.cast(pa.float64())
-        except pa.ArrowInvalid:
-            return None
-    values: Floats | None = to_numpy(cells, np.float64, np.nan) if holds_numbers(cells) else None
+def as_plain(cells: Cells, decimal: str = ".") -> Cells | None:
+    """The column as numbers, if it is stored so or written the way a program would write it."""
+    if not holds_text(cells):
+        return cells if holds_numbers(cells) else None
+    if decimal == ",":
+        cells = translated(cells, bytes.maketrans(b",.", b".,"))
+    try:
+        cells.slice(0, 50).cast(pa.float64())  # a whole column is slow to fail
+        return cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+
+
+def plain_numbers(cells: Cells, decimal: str = ".") -> Floats | None:
+    plain = as_plain(cells, decimal)
+    values: Floats | None = None if plain is None else to_numpy(plain, np.float64, np.nan)
     return values
 
 
@@ -131,7 +143,7 @@ def read_numbers(cells: Cells, decimal: str = ".", unit: str = "") -> Floats:
     if isinstance(cells, list):
         return np.array([_number_of(cell, decimal, unit) for cell in cells], np.float64)
     cells = undeclared(cells)
-    if (decimal == "." or not holds_text(cells)) and (plain := plain_numbers(cells)) is not None:
+    if (plain := plain_numbers(cells, decimal)) is not None:
         return plain
     values = _regular_numbers(cells, decimal) if holds_text(cells) else np.full(len(cells), np.nan)
     if (rest := np.isnan(values)).any():
