@@ -1,6 +1,7 @@
 """The command line: thin commands over the Python interface. Each imports its work when run."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -49,6 +50,8 @@ def _fail(message: str, status: int) -> None:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Exiting by an exception lets workers be stopped and drafts be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         _app()(prog_name="tepal")
     except InputError as error:

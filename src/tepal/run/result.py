@@ -62,6 +62,11 @@ class Exploration:
 
         return save(self, None if folder is None else Path(folder), overwrite=overwrite)
 
+    def _repr_html_(self) -> str:
+        from tepal.run.summary import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         from tepal.run.summary import table_sentence
 

@@ -1,5 +1,7 @@
 """A run in plain sentences, for the terminal, the report and notebooks."""
 
+from html import escape
+
 from tepal.judge.metrics import TITLES
 from tepal.run.result import Exploration, Run
 from tepal.table.wording import counted, quoted
@@ -41,3 +43,16 @@ def further_sentences(run: Run) -> list[str]:
             f"it got {check['accuracy']:.1%} right."
         )
     return sentences
+
+
+def notebook_html(run: Exploration) -> str:
+    sentences, table = [table_sentence(run)], ""
+    if isinstance(run, Run):
+        sentences = [verdict_sentence(run), *further_sentences(run), *sentences]
+        shown = ["model", "accuracy", "balanced_accuracy", "log_loss", "tied_with_best"]
+        table = run.leaderboard[shown].to_html(index=False, float_format="{:.3f}".format)
+    findings = (
+        f"<li>{'<strong>Warning:</strong> ' * each.serious}{escape(each.message)}</li>"
+        for each in run.findings
+    )
+    return f"<p>{escape(' '.join(sentences))}</p><ul>{''.join(findings)}</ul>{table}"

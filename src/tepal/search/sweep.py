@@ -51,7 +51,7 @@ def run_sweep(
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
     groups = _in_order(groups, hurried)
-    fallback = groups[0]
+    quickest = groups[:1]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape.rows, shape.width, shape.effort):
@@ -64,7 +64,7 @@ def run_sweep(
         if hurried and (affordable := _affordable_rows(arena, runners, folds, shape)):
             sweep.most_training_rows = min(affordable, most_training_rows or affordable)
     if hurried:  # one quick model always finishes, so that there is something to save
-        groups = [fallback, *(group for group in groups if group is not fallback)]
+        groups = quickest + [group for group in groups if group not in quickest]
     groups = [baseline, *groups] if hurried else [*groups, baseline]
     _cross_validate(arena, sweep, groups, folds, shape, done)
     return sweep
