@@ -42,6 +42,7 @@ SHARED = {
     },
 }
 OTHER_GRAPHS = [
+    ("svm", {"whiten": True}),
     ("knn", {"k": 7, "weights": "distance", "scale": "robust"}),
     *(("svm", {"kernel": kernel, "coef0": 0.5}) for kernel in ("linear", "poly", "sigmoid")),
     ("forest", {"n_estimators": 5, "min_samples_split": 20, "scale": False}),
@@ -172,6 +173,14 @@ def test_weights_reach_training(family):
     settings |= {"base": "lda"} if family == "bagging" else {}
     plain, weighted = (probabilities(each, family, [settings])[0] for each in (material, heavy))
     assert weighted[:, 1].mean() > plain[:, 1].mean() + 0.03
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_classes_that_one_threshold_parts_break_nothing(family):
+    material = material_from(blobs(160, 2, spread=0.01))
+    settings = SHARED[family][-1] | ({"epochs": 100} if FAMILIES[family].network else {})
+    outcome = fitted(material, family, [settings], graph="m")
+    assert (outcome.scores[0][0].argmax(1) == material.labels[HELD]).all()
 
 
 @pytest.mark.parametrize("kept", [[0, 2], [1]])

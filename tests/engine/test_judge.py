@@ -110,7 +110,7 @@ def test_simplest_takes_the_first_that_ties():
     random, labels = np.random.default_rng(0), np.arange(400) % 2
     good = signal(random, labels, 2.0)
     scores = [signal(random, labels, 0.3), good + 0.1 * random.normal(size=good.shape), good]
-    verdict = verdict_on(evidence(scores, labels), simplest=True)
+    verdict = verdict_on(evidence(scores, labels), favoured=["m1", "m2", "m3"])
     assert verdict.winner.name == "m2"
     assert {entry.name for entry in verdict.entries if entry.tied_with_best} == {"m2", "m3"}
 

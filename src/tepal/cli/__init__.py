@@ -10,6 +10,7 @@ import typer
 import tepal
 from tepal.cli.listings import models
 from tepal.cli.predict import evaluate, predict
+from tepal.cli.serve import export, serve
 from tepal.cli.train import compare, explore, study
 from tepal.errors import InputError, RunError
 
@@ -37,7 +38,7 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for command in (compare, explore, predict, evaluate, study, models):
+    for command in (compare, explore, predict, evaluate, serve, study, export, models):
         app.command()(command)
     return app
 

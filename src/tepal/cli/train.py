@@ -48,7 +48,9 @@ def _warm_up(jobs: int | None, scheduler: str | None, networks: bool) -> None:
 
 def _finish(work: Callable[..., "Exploration"], out: Path | None, open_it: bool) -> None:
     from tepal.cli.display import progress_bar, show
+    from tepal.report.bundle import prefetch
 
+    prefetch()
     with progress_bar() as progress:
         run = work(progress)
         progress("Writing the report", 0.9)

@@ -52,10 +52,10 @@ ENSEMBLES = {
     ),
     "stacking": (
         "A second, small logistic regression learns from held-out predictions how far to trust "
-        "each of the five best models. It has one weight for each member's log-probabilities."
+        "each of the six best models. It has one weight for each member's log-probabilities."
     ),
     "blend": (
         "A weighted average of the best setting of each family. The weights are those that make "
-        "the held-out rows most likely, averaged over many resamples so that luck counts for less."
+        "the held-out rows most likely, and members with a slight weight are dropped."
     ),
 }

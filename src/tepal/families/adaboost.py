@@ -46,7 +46,8 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Rounds:
         learning_rate=group[0]["learning_rate"],
         random_state=training.seed,
     ).fit(training.x.astype(np.float32), training.y, training.weights)
-    return _Rounds([each.tree_ for each in model.estimators_], model.estimator_weights_, counts)
+    trees = [each.tree_ for each in model.estimators_]  # fewer than asked, after a perfect one
+    return _Rounds(trees, model.estimator_weights_[: len(trees)], counts)
 
 
 def _grid(shape: Shape) -> list[Settings]:

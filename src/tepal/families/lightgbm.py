@@ -91,8 +91,10 @@ def _grid(shape: Shape) -> list[Settings]:
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
     if shape.effort != "quick":
         grid += combinations(num_leaves=[leaves], extra_trees=[True], **common)
+        if shape.rows < 20_000:
+            grid += combinations(num_leaves=[3], extra_trees=[False], **common)
     if shape.effort == "thorough":
-        grid += combinations(num_leaves=[3, 3 * leaves], extra_trees=[False, True], **common)
+        grid += combinations(num_leaves=[3 * leaves], extra_trees=[False, True], **common)
     return grid
 
 

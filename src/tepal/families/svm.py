@@ -7,6 +7,7 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.distances import blocks, squared_distances, squared_distances_graph
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.model.graph import Graph
@@ -14,6 +15,7 @@ from tepal.model.graph import Graph
 _MOST_PRECOMPUTED_ROWS = 3000
 _LOG_ODDS_AT_MARGIN = 3.0  # a starting scale; calibration corrects it
 _SUREST = 60.0
+_WHITENING_SHRINKAGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,10 @@ class _Machines:
     kernel: _Kernel
     rows: Floats
     machines: list[_Machine]
+    whitening: Floats | None
 
     def scores(self, x: Floats) -> list[Floats]:
+        x = x if self.whitening is None else x @ self.whitening
         used = np.unique(np.concatenate([rows for each in self.machines for rows in each.supports]))
         place, stored = np.searchsorted(used, np.arange(len(self.rows))), self.rows[used]
         kernels = (self.kernel(block, stored) for block in blocks(x, len(used)))
@@ -80,6 +84,7 @@ class _Machines:
 
     def graph(self, graph: Graph, x: str) -> str:
         machine = self.machines[0]
+        x = x if self.whitening is None else graph.op("MatMul", x, self.whitening)
         parts = [
             graph.op("MatMul", self.kernel.graph(graph, x, self.rows[rows]), weights)
             for rows, weights in zip(machine.supports, machine.coefficients, strict=True)
@@ -115,10 +120,21 @@ def _kernel(x: Floats, settings: Settings) -> _Kernel:
     return _Kernel(settings["kernel"], float(gamma), settings["degree"], float(settings["coef0"]))
 
 
+def _whitening(training: Training) -> Floats:
+    """The linear map that makes the typical class a round cloud."""
+    pooled = spectrum(training.x - class_means(training)[training.y], training.weights)
+    width = training.x.shape[1]
+    floor = _WHITENING_SHRINKAGE * pooled.variances.sum() / width + LEAST_VARIANCE
+    factors = ((1 - _WHITENING_SHRINKAGE) * pooled.variances + floor) ** -0.5 - floor**-0.5
+    return (pooled.axes * factors) @ pooled.axes.T + np.eye(width) * floor**-0.5  # type: ignore[no-any-return]
+
+
 def _fit(training: Training, group: Sequence[Settings]) -> _Machines:
     from sklearn.svm import SVC
 
-    x, kernel = training.x, _kernel(training.x, group[0])
+    whitening = _whitening(training) if group[0]["whiten"] else None
+    x = rows = training.x if whitening is None else training.x @ whitening
+    kernel = _kernel(x, group[0])
     # Without a bound on iterations, a large C on overlapping classes can run for hours.
     model = SVC(gamma=kernel.gamma, degree=kernel.degree, coef0=kernel.coef0, kernel=kernel.name)
     model.max_iter = 20_000 + 20 * len(x)
@@ -131,7 +147,7 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Machines:
         machines.append(
             _machine(model.support_, model.n_support_, model.dual_coef_, model.intercept_)
         )
-    return _Machines(kernel, training.x, machines)
+    return _Machines(kernel, rows, machines, whitening)
 
 
 def _grid(shape: Shape) -> list[Settings]:
@@ -140,9 +156,11 @@ def _grid(shape: Shape) -> list[Settings]:
     penalties = shape.by_effort(None, [1, 5, 40], [0.3, 1, 3, 10, 30, 200])
     factors = shape.by_effort(None, [0.1, 0.4, 1.5, 5], [0.03, 0.1, 0.3, 0.7, 1.5, 3, 6, 15])
     scales = shape.by_effort(None, [True], [True, "robust", False])
+    whitened = shape.by_effort(None, [0.2, 1], [0.1, 0.3, 1, 3]) if shape.width <= 200 else []
     return [
         *combinations(kernel=["rbf"], scale=scales, gamma_factor=factors, C=penalties),
         *combinations(kernel=["rbf"], scale=["robust"], gamma_factor=[0.2, 1], C=penalties),
+        *combinations(kernel=["rbf"], whiten=[True], gamma_factor=whitened, C=[1, 8]),
         *combinations(kernel=["linear"], C=[0.03, 0.5]),
         *combinations(kernel=["poly"], coef0=[1], C=[0.3, 3]),
         *combinations(kernel=["sigmoid"], gamma_factor=[0.1], C=[3]),
@@ -160,7 +178,8 @@ FAMILY = Family(
         "Draws the boundary that leaves the widest margin between each pair of classes. The "
         "`kernel` decides how it may bend: `linear`, `poly` (of some `degree`, offset by `coef0`), "
         "`rbf` or `sigmoid`. A large `C` punishes training errors harder. A large `gamma` makes "
-        "each row's influence more local, and `gamma_factor` multiplies it. The saved model "
+        "each row's influence more local, and `gamma_factor` multiplies it. `whiten` first "
+        "removes the correlations within classes. The saved model "
         "contains the training rows that lie near a boundary."
     ),
     settings={
@@ -170,6 +189,7 @@ FAMILY = Family(
         "gamma_factor": number(1.0, 1e-6, 1e6),
         "degree": whole(3, 1, 10),
         "coef0": number(0.0, -1e3, 1e3),
+        "whiten": choice(False, True),
     },
     shared=("C",),
     grid=_grid,

@@ -18,7 +18,7 @@ from tepal.judge.metrics import (
 )
 from tepal.judge.recipe import Member, Pool, Recipe, pooled
 
-_BEST_OF = {"voting": 3, "stacking": 5}
+_BEST_OF = {"voting": 3, "stacking": 6}
 _POOL_SHARPNESSES = (1.15 ** np.arange(-1, 6)).astype(np.float32)
 _RIVALS_BY_AUC = 3  # of each model's settings, the best by log loss
 
@@ -110,7 +110,7 @@ class Chooser:
             recipes.append(recipe)
             probabilities.append(result[None])
         stacked = np.concatenate(probabilities)
-        return [self.ruled(r, p, weights) for r, p in zip(recipes, stacked, strict=True)], stacked
+        return [self._ruled(r, p, weights) for r, p in zip(recipes, stacked, strict=True)], stacked
 
     def _merits(self, sharpnesses: Floats, losses: Floats, weights: Floats) -> Floats:
         """More is better. Log loss breaks ties."""
@@ -147,7 +147,7 @@ class Chooser:
             says = pruned(blend_weights(of_label(tempered[..., rows], labels), counted))
         logs, sharpness = pooled(pool, tempered, says), 1.0
         if self.aim.calibrate and pool != "product":
-            sharpness = self.pool_sharpness(logs[:, rows], labels, counted)
+            sharpness = self._pool_sharpness(logs[:, rows], labels, counted)
         weighted = tuple(
             Member(member.candidate, member.sharpness, float(say))
             for member, say in zip(members, says, strict=True)
@@ -156,11 +156,11 @@ class Chooser:
         recipe = Recipe(weighted, self.calibration, pool, sharpness)
         return recipe, self.calibration.temper(logs, sharpness)
 
-    def pool_sharpness(self, logs: Floats, labels: Ints, weights: Floats) -> float:
+    def _pool_sharpness(self, logs: Floats, labels: Ints, weights: Floats) -> float:
         totals = self.calibration.losses(logs[None], labels, _POOL_SHARPNESSES)[0] @ weights
         return float(_POOL_SHARPNESSES[(totals + 4 * np.log(_POOL_SHARPNESSES) ** 2).argmin()])
 
-    def ruled(self, recipe: Recipe, probabilities: Floats, weights: Floats) -> Recipe:
+    def _ruled(self, recipe: Recipe, probabilities: Floats, weights: Floats) -> Recipe:
         """With the decision rule that does best; an odd one must earn its place."""
         if len(self._rules) == 1:
             return recipe

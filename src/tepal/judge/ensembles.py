@@ -5,7 +5,8 @@ import numpy as np
 from tepal.arrays import Floats, Ints, softmax
 from tepal.judge.calibration import of_label
 
-_BLEND_ROUNDS = 60
+_BLEND_ROUNDS = 30
+_LEAST_SAY = 0.04
 _STACKING_ROUNDS = 4
 _STACKING_PULL = 10.0  # towards equal weights
 
@@ -22,9 +23,9 @@ def blend_weights(likelihoods: Floats, weights: Floats) -> Floats:
     return blend
 
 
-def pruned(blend: Floats, least: float = 0.04) -> Floats:
+def pruned(blend: Floats) -> Floats:
     """Without the members too slight to be worth training and saving."""
-    kept = np.where(blend >= min(least, blend.max()), blend, 0)
+    kept = np.where(blend >= min(_LEAST_SAY, blend.max()), blend, 0)
     return kept / kept.sum()  # type: ignore[no-any-return]
 
 

@@ -4,7 +4,6 @@ Every figure comes from the bootstrap bias correction (Tsamardinos, Greasidou an
 2018): the whole choice is redone on each resample and scored on the rows that it left out.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,11 +12,10 @@ import numpy as np
 from tepal.arrays import Bools, Floats
 from tepal.judge.calibration import Calibration, of_label
 from tepal.judge.choice import Aim, Chooser, Ensemble, decide
-from tepal.judge.ensembles import pruned
 from tepal.judge.evidence import Evidence
 from tepal.judge.intervals import Interval, Z, interval, is_tie, sample_size
 from tepal.judge.metrics import LEAST_PROBABILITY, Metric, gain, placements
-from tepal.judge.recipe import Member, Recipe, pooled
+from tepal.judge.recipe import Member, Recipe
 from tepal.judge.tally import Marks, Tally
 
 
@@ -69,7 +67,6 @@ class _Trials:
         self.evidence, self.chooser, self.aim = evidence, chooser, chooser.aim
         self.weights = spread_weights(evidence)
         self.draws: list[Floats] = []
-        self.recipes: list[list[Recipe]] = []
         self.marks: list[Marks] = []
         for draws, left in evidence.resamples(seed):
             self._try(spread_weights(evidence, draws), np.tile(left, len(evidence.folds)))
@@ -96,7 +93,6 @@ class _Trials:
             placed = np.array([placements(labels, p, self.weights[rows]) for p in probabilities])
         losses = -np.log(of_label(probabilities, labels).clip(LEAST_PROBABILITY))
         self.draws.append(draws)
-        self.recipes.append(recipes)
         self.marks.append(
             Marks(rows, decide(probabilities, rules).astype(np.int16), losses, placed)
         )
@@ -127,7 +123,9 @@ class _Trials:
         merits = gain(self.aim.metric, self.tally.score(self.aim.metric, weights))
         return np.nan_to_num(merits) - 1e-6 * np.nan_to_num(self.tally.score("log_loss", weights))  # type: ignore[no-any-return]
 
-    def ties(self, best: int, weights: Floats) -> list[bool]:
+    def ties(self, best: int, weights: Floats, rivals: Sequence[int]) -> list[bool]:
+        if all(rival == best for rival in rivals):
+            return [True] * len(rivals)
         evidence = self.evidence
         count = int(evidence.folds.max()) + 1
         places = (evidence.folds + count * np.arange(len(evidence.folds))[:, None]).ravel()
@@ -135,27 +133,7 @@ class _Trials:
             [self.tally.score(self.aim.metric, weights * (places == p)) for p in np.unique(places)]
         )
         gaps = gain(self.aim.metric, by_fold[:, [best]] - by_fold)
-        return [is_tie(own, count) for own in gaps.T]
-
-    def averaged_blend(self, index: int) -> Recipe:
-        """The mean of the resamples' blends, which is steadier than the blend of any one."""
-        totals: Counter[int] = Counter()
-        for recipes in self.recipes:
-            totals.update({member.candidate: member.weight for member in recipes[index].members})
-        chooser = self.chooser
-        says = pruned(
-            np.array([totals[each] for each in chooser.candidates]) / len(self.recipes), 0.025
-        )
-        kept, sharpnesses = np.flatnonzero(says), chooser.sharpnesses(self.weights)[0]
-        tempered = chooser.calibration.temper(chooser.scores[kept], sharpnesses[kept])
-        logs, sharpness = pooled("mean", tempered, says[kept]), 1.0
-        if self.aim.calibrate:
-            sharpness = chooser.pool_sharpness(logs, chooser.labels, self.weights)
-        members = tuple(
-            Member(chooser.candidates[i], float(sharpnesses[i]), float(says[i])) for i in kept
-        )
-        recipe = Recipe(members, chooser.calibration, "mean", sharpness)
-        return chooser.ruled(recipe, chooser.calibration.temper(logs, sharpness), self.weights)
+        return [is_tie(own, count) for own in gaps.T[list(rivals)]]
 
 
 def judge(
@@ -165,31 +143,29 @@ def judge(
     aim: Aim,
     *,
     eligible: Sequence[str],
-    simplest: bool = False,
+    favoured: Sequence[str] = (),
     seed: int = 0,
 ) -> Verdict:
     """`models` gives each model's candidates, and includes the baseline.
 
-    The winner is the best of `eligible`, or with `simplest` the first of them that ties with it.
+    The winner is the first of `favoured` that ties with the best of `eligible`, or else that best.
     """
     evidence = evidence.thinned(seed)
     chooser = make_chooser(evidence, models, ensembles, aim)
     trials, names = _Trials(evidence, chooser, seed), chooser.names
     able = np.array([names.index(name) for name in eligible])
+    preferred = [names.index(name) for name in favoured]
 
     def winner_by(weights: Floats) -> int:
-        if not (weights * trials.tally.seen).any():  # in time order, nothing is known at first
-            return int(able[0 if simplest else -1])
+        if len(able) == 1 or not (weights * trials.tally.seen).any():  # the first block in time
+            return [*preferred, int(able[-1])][0]
         best = int(able[trials.merits(weights)[able].argmax()])
-        ties = trials.ties(best, weights) if simplest else None
-        return next(int(each) for each in able if ties[each]) if ties else best
+        ties = trials.ties(best, weights, preferred)
+        return next((each for each, tied in zip(preferred, ties, strict=True) if tied), best)
 
     recipes = chooser.choose(trials.weights)[0]
-    for index, ensemble in enumerate(ensembles, len(models)):
-        if ensemble.kind == "blend" and not evidence.timed:
-            recipes[index] = trials.averaged_blend(index)
     ranking = np.argsort(-trials.merits(trials.weights), kind="stable")
-    ties = trials.ties(int(ranking[0]), trials.weights)
+    ties = trials.ties(int(ranking[0]), trials.weights, range(len(names)))
     scores = trials.intervals(trials.marks, trials.tally)
     entries = [Entry(*facts) for facts in zip(names, recipes, scores, ties, strict=True)]
 

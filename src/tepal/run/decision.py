@@ -15,6 +15,7 @@ from tepal.judge.evidence import Evidence
 from tepal.judge.recipe import Member, Recipe
 from tepal.judge.verdict import Verdict, judge
 from tepal.model.predictor import Model
+from tepal.model.profile import profile_of
 from tepal.run.plan import Plan
 from tepal.run.refit import NotSaved, refit
 from tepal.search.contest import Arena, Sweep
@@ -88,7 +89,7 @@ def _unsaveable(
 
 
 def _manifest(dataset: Dataset, plan: Plan, verdict: Verdict) -> dict[str, Any]:
-    positive = plan.aim.positive
+    positive, rows = plan.aim.positive, sample(plan.train, dataset.labels, 100_000, plan.seed)
     return {
         "winner": verdict.winner.name,
         "metric": plan.aim.metric,
@@ -96,6 +97,7 @@ def _manifest(dataset: Dataset, plan: Plan, verdict: Verdict) -> dict[str, Any]:
         "rule": verdict.winner.recipe.rule and list(verdict.winner.recipe.rule),
         "expected": {name: asdict(interval) for name, interval in verdict.expected.items()},
         "rows": len(plan.train),
+        "profile": profile_of(dataset.schema, dataset.values[rows], dataset.labels[rows]),
     }
 
 
@@ -125,14 +127,18 @@ def decide(arena: Arena, dataset: Dataset, plan: Plan, sweep: Sweep) -> Decision
         skipped = _skipped(plan, sweep, [*models, *combined])
         eligible = _eligible(plan, able + combined, skipped | unsaveable)
         evidence = evidence_of(dataset, plan, sweep, arena.material.weights)
-        simplest = plan.spec.pick == "simplest"
+        # Among ties the top score is mostly luck, and stacking is the steadiest choice.
+        stacks = [
+            each.name for each in ensembles if each.kind == "stacking" and each.name in eligible
+        ]
+        favoured = eligible if plan.spec.pick == "simplest" else stacks
         verdict = judge(
             evidence,
             models,
             ensembles,
             plan.aim,
             eligible=eligible,
-            simplest=simplest,
+            favoured=favoured,
             seed=plan.seed,
         )
         arena.progress("Training the chosen model", 0.5)

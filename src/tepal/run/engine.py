@@ -45,7 +45,7 @@ def explore_table(
     dataset = load_dataset(
         origin.source,
         **study.model_dump(include={"target", "drop", "keep", "missing", "sheet", "encoding"}),
-        group="none" if spec.time and not spec.group else spec.group,
+        group=spec.group,
         time=spec.time,
         weight=None if spec.weight == "balanced" else spec.weight,
         folds=spec.folds if isinstance(spec.folds, str) else None,
