@@ -1,10 +1,13 @@
-"""The offline report."""
+"""The offline report. Importing it is light, so that a command can call `bundle.prefetch` first."""
 
-from html import escape
+from typing import TYPE_CHECKING
 
-from tepal.run.result import Exploration
-from tepal.run.summary import table_sentence
+if TYPE_CHECKING:
+    from tepal.run.result import Exploration
 
 
-def render_report(run: Exploration) -> str:
-    return f"<!doctype html><meta charset=utf-8><p>{escape(table_sentence(run))}"
+def render_report(run: "Exploration") -> str:
+    """One HTML page that needs no network."""
+    from tepal.report.page import render_page
+
+    return render_page(run)

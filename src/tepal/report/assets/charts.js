@@ -1,0 +1,158 @@
+// Draws each chart as it nears the screen, at the width and in the theme of the moment.
+const report = JSON.parse(document.getElementById("report").textContent);
+const plots = window.vegaEmbed ? [...document.querySelectorAll(".plot")] : [];
+const drawings = new Map(); // plot → { look, done }, a promise of its view
+const SHAPES = ["circle", "square", "triangle-up", "diamond"];
+const EMBEDDING = {
+  mode: "vega-lite",
+  renderer: "svg",
+  ast: true, // the page's security policy forbids eval
+  actions: false,
+  defaultStyle: false,
+  tooltip: showTooltip,
+};
+let focus = -1; // the class that the legends highlight
+let theme = readTheme();
+
+function readTheme() {
+  const probe = document.body.appendChild(document.createElement("i"));
+  const colours = ["card", "wash", "line", "rule", "muted", "ink", "accent", "alert"].map((name) => {
+    probe.style.color = `var(--${name})`;
+    return [name, getComputedStyle(probe).color];
+  });
+  probe.remove();
+  return Object.fromEntries(colours);
+}
+
+function configFor(width) {
+  const font = getComputedStyle(document.body).fontFamily;
+  const codes = report.classes.map((_, code) => code);
+  return {
+    font,
+    background: "transparent",
+    padding: { top: 4, right: 6, bottom: 2, left: 2 },
+    aria: false,
+    view: { stroke: null },
+    title: { anchor: "start", color: theme.ink, fontSize: 13, fontWeight: 600, offset: 8, limit: width - 12 },
+    text: { color: theme.ink, fontSize: 11.5 },
+    axis: {
+      domainColor: theme.rule,
+      tickColor: theme.rule,
+      tickSize: 4,
+      gridColor: theme.line,
+      labelColor: theme.muted,
+      labelFontSize: 11,
+      labelPadding: 5,
+      labelSeparation: 6,
+      labelLimit: Math.min(width * 0.38, 220),
+      titleColor: theme.muted,
+      titleFontSize: 12,
+      titleFontWeight: 400,
+      titlePadding: 8,
+      titleLimit: Math.min(width - 60, 280),
+    },
+    axisYQuantitative: { domain: false, ticks: false },
+    axisYDiscrete: { labelColor: theme.ink, labelFontSize: 12, labelPadding: 8 },
+    scale: { barBandPaddingInner: 0.25 },
+    range: { category: report.colours, symbol: codes.map((code) => SHAPES[code % SHAPES.length]) },
+  };
+}
+
+// A class keeps its colour and shape even in a chart that lacks some classes.
+function fixClassScales(part) {
+  for (const channel of [part.encoding?.color, part.encoding?.shape]) {
+    if (channel?.field === "c") channel.scale = { domain: report.classes.map((_, code) => code) };
+  }
+  (part.layer ?? part.concat ?? []).forEach(fixClassScales);
+}
+
+function specFor(plot, width) {
+  const spec = structuredClone(report.specs[plot.dataset.spec]);
+  const config = configFor(width);
+  const values = { ...theme, focus, classes: report.classes };
+  spec.params = [...(spec.params ?? []), ...Object.entries(values).map(([name, value]) => ({ name, value }))];
+  fixClassScales(spec);
+  if (spec.usermeta?.cells) {
+    const across = Math.floor((width - 72) / spec.usermeta.cells) - spec.spacing;
+    const up = Math.min(across, 165);
+    Object.assign(config.view, { continuousWidth: across, continuousHeight: up, stroke: theme.line });
+    Object.assign(config.axis, { titleLimit: up, grid: false });
+  } else if (!spec.width) {
+    Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
+  }
+  return { ...spec, config };
+}
+
+function draw(plot) {
+  const width = plot.clientWidth;
+  const look = `${width} ${theme.ink}`;
+  const before = drawings.get(plot);
+  if (!width || before?.look === look) return before?.done;
+  const done = Promise.resolve(before?.done).then(async (old) => {
+    old?.finalize();
+    const { view } = await vegaEmbed(plot, specFor(plot, width), EMBEDDING);
+    plot.style.minHeight = `${plot.querySelector("svg").getAttribute("height")}px`;
+    plot.setAttribute("role", "img");
+    plot.setAttribute("aria-label", plot.closest("figure").querySelector("figcaption").innerText);
+    plot.dataset.drawn = "";
+    return view;
+  });
+  drawings.set(plot, { look, done });
+  return done;
+}
+
+// One chart at a time, so that scrolling stays smooth.
+const near = new Set();
+const waiting = new Set();
+
+function drawSoon(plot) {
+  if (!waiting.size) setTimeout(drawNext);
+  waiting.add(plot);
+}
+
+function drawNext() {
+  const [plot] = waiting;
+  waiting.delete(plot);
+  if (waiting.size) setTimeout(drawNext);
+  draw(plot);
+}
+
+const watcher = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      near[isIntersecting ? "add" : "delete"](target);
+      if (isIntersecting) drawSoon(target);
+    }
+  },
+  { rootMargin: "700px 0px" },
+);
+plots.forEach((plot) => watcher.observe(plot));
+addEventListener("resize", () => near.forEach(drawSoon));
+
+function followTheme() {
+  theme = readTheme();
+  near.forEach(drawSoon);
+}
+
+function highlight(code) {
+  focus = code === focus ? -1 : code;
+  for (const { done } of drawings.values()) done.then((view) => view.signal("focus", focus).runAsync());
+  for (const key of document.querySelectorAll("button.key")) {
+    key.setAttribute("aria-pressed", Number(key.value) === focus);
+  }
+}
+
+function classKey(name, code) {
+  const key = Object.assign(document.createElement("button"), { className: "key", value: code });
+  const swatch = Object.assign(document.createElement("i"), { className: `swatch shape-${code % SHAPES.length}` });
+  swatch.style.color = report.colours[code];
+  key.append(swatch, name);
+  key.title = "Highlight this class in every chart";
+  key.setAttribute("aria-pressed", false);
+  key.addEventListener("click", () => highlight(code));
+  return key;
+}
+
+for (const legend of document.querySelectorAll(".legend[data-classes]")) {
+  legend.prepend(...report.classes.slice(0, legend.dataset.classes).map(classKey));
+}

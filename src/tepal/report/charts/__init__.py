@@ -1,0 +1,1 @@
+"""Vega-Lite specs as plain dicts."""

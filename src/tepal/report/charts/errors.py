@@ -1,0 +1,96 @@
+"""Charts of what a model gets right and wrong."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tepal.arrays import Ints
+from tepal.report.blocks import Spec
+from tepal.report.charts import grammar as g
+from tepal.report.predictions import Curves, Reliability, thinned
+
+_CURVE_POINTS = 700
+_MOST_NUMBERED_CLASSES = 12
+_HEIGHT = 220
+
+
+def confusion(table: Ints, codes: Ints, names: Sequence[str], as_shares: bool) -> Spec:
+    """Only the classes in `codes`. Shade always shows the share of the true class."""
+    shares = (table / table.sum(1, keepdims=True).clip(1))[np.ix_(codes, codes)]
+    table, numbered = table[np.ix_(codes, codes)], len(codes) <= _MOST_NUMBERED_CLASSES
+    true, said = np.nonzero(table + numbered)
+    source = g.data(i=true, j=said, n=table[true, said], s=shares[true, said].round(3))
+    every = {"scale": {"domain": list(range(len(codes)))}}
+    size = 11 if len(codes) <= 30 else 8
+    slant = 0 if max(len(names[code]) for code in codes) * len(codes) <= 36 else -45
+    across = g.listing("j", title="Predicted", labelAngle=slant, labelOverlap=True)
+    up = g.listing("i", title="True", labelFontSize=size)
+    at = {"x": across | every, "y": up | every}
+    tip = "{names[i]} predicted as {names[j]}\n{n:,} rows, {s:.1%} of the class"
+    shade = (
+        "datum.n ? 0.12 + 0.88 * sqrt(datum.s)"
+        if as_shares or numbered
+        else (f"datum.n ? 0.12 + 0.88 * sqrt(datum.n / {int(table.max()) or 1})")
+    )
+    cells = g.mark(
+        "rect",
+        at,
+        tip,
+        color=g.paint("datum.i == datum.j ? accent : datum.n ? alert : wash"),
+        fillOpacity={"expr": f"{shade} : 1"},
+        stroke=g.paint("card"),
+        strokeWidth=2 if numbered else 0.5,
+    )
+    text = {"field": "s", "format": ".0%"} if as_shares else {"field": "n", "format": ","}
+    ink = g.paint("datum.s > 0.45 ? card : datum.n ? ink : muted")
+    numbers = g.mark("text", at | {"text": text}, tip, color=ink, fontSize=13 - len(codes) // 3)
+    spec = g.panel(
+        g.layers(source, *([cells, numbers] if numbered else [cells])),
+        height=int(np.clip(len(codes) * 50, 130, 340 if len(codes) <= 30 else 9 * len(codes))),
+        title="Shares of each true class" if as_shares else "Counts",
+        names=[names[code] for code in codes],
+    )
+    return spec if numbered else spec | {"view": {"fill": g.paint("wash")}}
+
+
+def _unit(field: str, title: str) -> Spec:
+    return g.quantity(field, title, [0, 1], {"padding": 3}, **g.PERCENT)
+
+
+def _diagonal(across: Spec, up: Spec) -> Spec:
+    line = g.mark("line", {"x": across, "y": up}, color=g.paint("muted"), strokeWidth=1)
+    line["mark"]["strokeDash"] = [3, 4]
+    return g.layers(g.data(x=[0, 1], y=[0, 1]), line)
+
+
+def class_curves(curves: Sequence[Curves], roc: bool) -> Spec:
+    """ROC curves, or else precision-recall curves."""
+    pairs = [(it.false_rate, it.recall) if roc else (it.recall, it.precision) for it in curves]
+    picks = [thinned(x, y, min(_CURVE_POINTS // len(curves), 90)) for x, y in pairs]
+    xs, ys = (
+        np.concatenate([pair[side][own] for pair, own in zip(pairs, picks, strict=True)]).round(3)
+        for side in (0, 1)
+    )
+    source = g.data(c=np.repeat([it.code for it in curves], list(map(len, picks))), x=xs, y=ys)
+    source["transform"].append({"window": [{"op": "row_number", "as": "step"}]})
+    titles = ("False positive rate", "Recall") if roc else ("Recall", "Precision")
+    at = {"x": _unit("x", titles[0]), "y": _unit("y", titles[1]), "color": g.BY_CLASS}
+    width = 2 if len(curves) <= 8 else 1
+    line = g.mark("line", at | {"order": g.of("step")}, strokeWidth=width, opacity=g.fading(0.9))
+    line["mark"]["tooltip"] = {"expr": "classes[datum.c]"}
+    tip = f"{{classes[c]}}\n{titles[0]} {{x:.1%}}\n{titles[1]} {{y:.1%}}"
+    drawn = g.layers(source, line, g.mark("circle", at, tip, opacity=0, size=60))
+    return g.panel(*([_diagonal(at["x"], at["y"])] if roc else []), drawn, height=_HEIGHT)
+
+
+def calibration(bins: Reliability) -> Spec:
+    at = {"x": _unit("x", "Stated probability"), "y": _unit("y", "How often it was so")}
+    scale = {"range": [15, 260], "zero": True}
+    area = {"field": "n", "type": "quantitative", "legend": None, "scale": scale}
+    tip, colour = "{n:,} rows\nStated {x:.1%}, observed {y:.1%}", g.paint("accent")
+    drawn = g.layers(
+        g.data(x=g.short(bins.stated), y=g.short(bins.observed), n=bins.rows),
+        g.mark("line", at, color=colour, strokeWidth=1, opacity=0.5),
+        g.mark("circle", at | {"size": area}, tip, color=colour, opacity=0.9),
+    )
+    return g.panel(_diagonal(at["x"], at["y"]), drawn, height=_HEIGHT)

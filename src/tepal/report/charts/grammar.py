@@ -1,0 +1,143 @@
+"""The few pieces that every spec is built from.
+
+Users' text never becomes a field name, a scale's domain or part of an expression. Data holds codes,
+and the text comes from a list: `classes` and the colours are set by the page, `names` by the spec.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tepal.arrays import Floats
+from tepal.inspect.planes import MARGIN
+from tepal.inspect.survey import Measure
+from tepal.report.blocks import Spec
+
+_DAY = 86_400_000  # in milliseconds
+
+BY_CLASS: Spec = {"field": "c", "type": "nominal", "legend": None}  # the page adds the scale
+PERCENT: Spec = {"format": ".0%", "tickCount": 5}
+
+
+def paint(name: str) -> Spec:
+    """A colour of the current theme."""
+    return {"expr": name}
+
+
+def fading(opacity: float = 1.0) -> Spec:
+    """An opacity that fades while the legend highlights another class."""
+    return {"expr": f"focus < 0 || datum.c < 0 ? {opacity} : datum.c == focus ? 1 : 0.07"}
+
+
+def _listed(values: Any) -> list[Any]:
+    if isinstance(values, np.ndarray):
+        values = values.tolist()
+    return [_rounded(each) if isinstance(each, float) else each for each in values]
+
+
+def _rounded(value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return int(value) if value.is_integer() and abs(value) < 1e15 else float(f"{value:.12g}")
+
+
+def data(**fields: Any) -> Spec:
+    """Stored by column, which takes a third of the space."""
+    columns = {name: _listed(values) for name, values in fields.items()}
+    return {"data": {"values": [columns]}, "transform": [{"flatten": list(columns)}]}
+
+
+def short(values: Any) -> Floats:
+    """Shares and scores, with no more digits than a chart can show."""
+    return np.round(np.asarray(values, float), 4)
+
+
+def _tooltip(template: str) -> str:
+    """`{n:,}` shows a field in a format, and `{classes[c]}` an entry of a list."""
+    pieces = []
+    for place, piece in enumerate(re.split(r"\{(.*?)\}", template)):
+        if place % 2 == 0:
+            pieces.append(repr(piece))
+            continue
+        value, _, style = piece.partition(":")
+        value = re.sub(r"\b([a-z_]\w*)\b(?!\[)", r"datum.\1", value)
+        formats = {"": value, "date": f"utcFormat({value}, '%Y-%m-%d')"}
+        pieces.append(formats.get(style, f"format({value}, '{style}')"))
+    return " + ".join(pieces)
+
+
+def mark(kind: str, encoding: Spec, tip: str = "", where: str = "", /, **style: Any) -> Spec:
+    """`tip` and `where` must be tepal's own text."""
+    style |= {"tooltip": {"expr": _tooltip(tip)}} if tip else {}
+    filters = {"transform": [{"filter": where}]} if where else {}
+    return {"mark": {"type": kind, **style}, "encoding": encoding, **filters}
+
+
+def layers(source: Spec, *marks: Spec) -> Spec:
+    return {**source, "layer": list(marks)}
+
+
+def panel(*parts: Spec, height: int = 240, title: str = "", names: Sequence[str] = ()) -> Spec:
+    """The page sets the width."""
+    spec: Spec = {"layer": list(parts), "height": height}
+    spec |= {"title": title} if title else {}
+    return spec | ({"params": [{"name": "names", "value": list(names)}]} if names else {})
+
+
+def quantity(
+    field: str, title: str | None = None, domain: Any = None, scale: Spec | None = None, **axis: Any
+) -> Spec:
+    limits = {"zero": False} if domain is None else {"domain": _listed(domain), "nice": False}
+    return {
+        "field": field,
+        "type": "quantitative",
+        "scale": limits | (scale or {}),
+        "axis": {"title": title, **axis},
+    }
+
+
+def of(field: str) -> Spec:
+    """A channel that another one of the chart has already set up."""
+    return {"field": field}
+
+
+def listing(field: str = "i", source: str = "names", **axis: Any) -> Spec:
+    """Places in a list, labelled by its entries."""
+    labels = {"labelExpr": f"{source}[datum.value]", "title": None, "ticks": False, "domain": False}
+    return {"field": field, "type": "ordinal", "axis": labels | axis}
+
+
+def share_range(values: Any, least: float = 0.1) -> list[float]:
+    """Round limits around some shares, within 0 to 1."""
+    high = min(math.ceil(np.max(values) * 20 + 0.1) / 20, 1.0)
+    low = max(min(math.floor(np.min(values) * 20 - 0.1) / 20, high - least), 0.0)
+    return [low, high]
+
+
+def placed(measure: Measure, units: Any) -> Floats:
+    """Units as they are plotted: the measure's own values, rounded; for dates, milliseconds."""
+    values = measure.at(np.asarray(units, float))
+    if measure.is_date:
+        return np.round(values * _DAY)
+    step = 10.0 ** max(math.floor(math.log10(measure.high - measure.low)) - 3, -300)
+    return np.round(values / step) * step
+
+
+def measured(field: str, measure: Measure, titled: bool = True, **axis: Any) -> Spec:
+    domain = placed(measure, [-MARGIN, 1 + MARGIN])
+    axis = {"tickCount": 3 if measure.is_date else 5, **axis}
+    channel = quantity(field, measure.name if titled else None, domain, **axis)
+    if measure.is_date:
+        return channel | {"type": "temporal", "scale": {"type": "utc", "domain": _listed(domain)}}
+    size = float(np.abs(domain).max())
+    style = "~g" if 1e-3 < size < 1e4 else "~s" if 1e4 <= size < 1e9 else "~e"
+    channel["axis"]["labelExpr"] = f"format(datum.value, '.6{style}')"
+    return channel
+
+
+def shown(field: str, measure: Measure) -> str:
+    """A plotted value in a tooltip's template."""
+    return f"{{{field}:{'date' if measure.is_date else '.6~g'}}}"

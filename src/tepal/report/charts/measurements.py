@@ -1,0 +1,165 @@
+"""Charts of the measurements themselves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.inspect.survey import Measure, Survey
+from tepal.report import distributions
+from tepal.report.blocks import Spec
+from tepal.report.charts import grammar as g
+from tepal.report.distributions import Box
+from tepal.report.wording import typed
+
+_HEIGHT = 130
+
+
+def histogram(survey: Survey, measure: Measure) -> Spec:
+    edges, counts = distributions.histogram(survey, measure)
+    (bins, codes), tops = np.nonzero(counts), counts.cumsum(1)
+    edges = g.placed(measure, edges)
+    source = g.data(
+        c=codes, a=edges[bins], b=edges[bins + 1], n=counts[bins, codes], top=tops[bins, codes]
+    )
+    source["transform"].append({"calculate": "datum.top - datum.n", "as": "base"})
+    encoding = {
+        "x": g.measured("a", measure, titled=False, grid=False),
+        "x2": g.of("b"),
+        "y": g.quantity("top", scale={"zero": True}, tickCount=3, tickMinStep=1, format="~s"),
+        "y2": g.of("base"),
+        "color": g.BY_CLASS,
+    }
+    tip = f"{{classes[c]}}\n{{n:,}} rows from {g.shown('a', measure)} to {g.shown('b', measure)}"
+    bars = g.mark("rect", encoding, tip, opacity=g.fading(0.9), x2Offset=-0.8, clip=True)
+    return g.panel(g.layers(source, bars), height=_HEIGHT, title=measure.name)
+
+
+def _density_layers(survey: Survey, measure: Measure, across: Spec) -> Spec:
+    many = len(survey.dataset.schema.classes) > 8
+    places, curves = distributions.densities(survey, measure, 36 if many else 70)
+    codes, steps = np.nonzero(np.broadcast_to(curves.max(1, keepdims=True) > 0, curves.shape))
+    source = g.data(c=codes, x=g.placed(measure, places)[steps], y=curves[codes, steps].round(3))
+    up = g.quantity("y", domain=[0, 1.05]) | {"axis": None, "stack": None}
+    encoding = {"x": across, "y": up, "color": g.BY_CLASS}
+    style = {"interpolate": "monotone", "opacity": g.fading(0.8 if many else 1)}
+    line = g.mark("line", encoding, "{classes[c]}", strokeWidth=1.1 if many else 1.8, **style)
+    area = g.mark("area", encoding, "{classes[c]}", fillOpacity=0.16, **style)
+    return g.layers(source, *([line] if many else [area, line]))
+
+
+def density(survey: Survey, measure: Measure) -> Spec:
+    curves = _density_layers(survey, measure, g.measured("x", measure, titled=False, grid=False))
+    return g.panel(curves, height=_HEIGHT - 20, title=measure.name)
+
+
+def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
+    column = survey.dataset.schema.columns[measure.index]
+    spreads = g.placed(measure, measure.unit(np.array([box.spread for box in drawn])))
+    codes = np.array([box.class_code for box in drawn])
+    summaries = [
+        "Median {1}, quartiles {0} and {2}".format(*(typed(column, v, 4) for v in box.spread[1:4]))
+        for box in drawn
+    ]
+    ends = dict(zip(("low", "q1", "median", "q3", "high"), spreads.T, strict=True))
+    source = g.data(i=range(len(drawn)), c=codes, text=summaries, **ends)
+    up = g.listing(labelOverlap=False)
+    colour = {"color": g.BY_CLASS if codes.min() >= 0 else {"value": g.paint("accent")}}
+    step = 24 if len(drawn) <= 8 else 13
+
+    def span(start: str, end: str) -> Spec:
+        across = g.measured(start, measure, titled=False, tickCount=4)
+        return {"x": across, "x2": g.of(end), "y": up, **colour}
+
+    tip, middle = "{names[i]}\n{text}", {"x": span("median", "")["x"], "y": up}
+    parts = [
+        g.layers(
+            source,
+            g.mark("rule", span("low", "high"), tip, opacity=g.fading()),
+            g.mark("bar", span("q1", "q3"), tip, size=step * 0.6, opacity=g.fading(0.75)),
+            g.mark("tick", middle, tip, size=step * 0.6, thickness=2, color=g.paint("ink")),
+        )
+    ]
+    places = np.repeat(np.arange(len(drawn)), [len(box.outliers) for box in drawn])
+    if len(places):
+        values = np.concatenate([box.outliers for box in drawn])
+        across = g.placed(measure, measure.unit(values))
+        texts = [typed(column, value) for value in values]
+        encoding = {"x": span("x", "")["x"], "y": up}
+        style = {"size": step, "strokeWidth": 1.2, "color": g.paint("alert")}
+        rings = g.mark("point", encoding, "{names[i]}\nOutlier: {text}", **style)
+        parts.append(g.layers(g.data(i=places, x=across, text=texts), rings))
+    names = [box.name for box in drawn]
+    return g.panel(*parts, height=step * len(drawn), title=measure.name, names=names)
+
+
+def dots(encoding: Spec, tip: str, count: int, size: float = 1.0) -> Spec:
+    """Rows as points. Shape repeats the colour, for readers who cannot tell the colours apart."""
+    encoding = {**encoding, "color": g.BY_CLASS, "shape": g.BY_CLASS}
+    area = size * (30 if count <= 200 else 18)
+    return g.mark("point", encoding, tip, filled=True, size=area, opacity=g.fading(0.8))
+
+
+def _row_facts(survey: Survey, places: Ints) -> dict[str, Ints]:
+    return {"c": survey.labels[places], "row": survey.dataset.row_numbers[survey.rows[places]]}
+
+
+def by_row(survey: Survey, measure: Measure, places: Ints) -> Spec:
+    source = g.data(
+        y=g.placed(measure, survey.units(measure)[places]), **_row_facts(survey, places)
+    )
+    last = int(survey.dataset.row_numbers[-1])
+    encoding = {
+        "x": g.quantity("row", domain=[0, last + 1], tickCount=3, format="~s", grid=False),
+        "y": g.measured("y", measure, titled=False, tickCount=4),
+    }
+    tip = f"Row {{row:,}}, {{classes[c]}}\n{g.shown('y', measure)}"
+    points = dots(encoding, tip, len(places), 0.6)
+    return g.panel(g.layers(source, points), height=_HEIGHT, title=measure.name)
+
+
+def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec:
+    fields = {
+        f"v{at}": g.placed(measure, survey.units(measure)[places])
+        for at, measure in enumerate(measures)
+    }
+
+    def channel(at: int, outer: bool) -> Spec:
+        return g.measured(f"v{at}", measures[at], outer, labels=outer, ticks=False, tickCount=3)
+
+    def cell(row: int, column: int) -> Spec:
+        across = channel(column, row == len(measures) - 1)
+        if row == column:
+            return _density_layers(survey, measures[row], across | g.of("x"))
+        tip = "Row {row:,}, {classes[c]}" + "".join(
+            f"\n{{names[{at}]}}: {g.shown(f'v{at}', measures[at])}" for at in (column, row)
+        )
+        return dots({"x": across, "y": channel(row, column == 0)}, tip, len(places), 0.7)
+
+    count = len(measures)
+    return {
+        **g.data(**fields, **_row_facts(survey, places)),
+        "params": [{"name": "names", "value": [measure.name for measure in measures]}],
+        "concat": [cell(row, column) for row in range(count) for column in range(count)],
+        "columns": count,
+        "spacing": 8,
+        "bounds": "flush",
+        "usermeta": {"cells": count},
+    }
+
+
+def correlations(measures: Sequence[Measure], matrix: Floats) -> Spec:
+    rows, columns = np.nonzero(np.tri(len(measures), k=-1, dtype=bool) & ~np.isnan(matrix))
+    source = g.data(i=rows, j=columns, r=matrix[rows, columns].round(2))
+    at = {"x": g.listing("j", labelAngle=-40, labelOverlap=False), "y": g.listing("i")}
+    ramp = {"domain": [-1, 0, 1], "range": [g.paint(it) for it in ("alert", "wash", "accent")]}
+    colour = {"field": "r", "type": "quantitative", "scale": ramp | {"interpolate": "lab"}}
+    tip = "{names[i]} and {names[j]}\nCorrelation {r:.2f}"
+    marks = [g.mark("rect", at | {"color": colour | {"legend": None}}, tip, stroke=g.paint("card"))]
+    if len(measures) <= 8:
+        text = {"text": {"field": "r", "format": ".2f"}}
+        marks.append(
+            g.mark("text", at | text, tip, color=g.paint("abs(datum.r) > 0.6 ? card : ink"))
+        )
+    height = min(56 * (len(measures) - 1), 340)
+    return g.panel(g.layers(source, *marks), height=height, names=[it.name for it in measures])

@@ -1,0 +1,79 @@
+"""Decision regions, and true against predicted classes, in a plane of two measurements."""
+
+import numpy as np
+
+from tepal.arrays import Ints
+from tepal.inspect.planes import MARGIN, Plane
+from tepal.report.blocks import Spec
+from tepal.report.charts import grammar as g
+from tepal.report.charts.measurements import dots
+from tepal.table.dataset import Dataset
+
+_HEIGHT = 300
+
+
+def _axes(plane: Plane) -> Spec:
+    return {
+        "x": g.measured("x", plane.across, grid=False),
+        "y": g.measured("y", plane.up, grid=False),
+    }
+
+
+def _rectangles(cells: Ints) -> Ints:
+    """Left, right, bottom, top and class. Like cells merge along lines, and like lines upwards."""
+    boxes: list[list[int]] = []
+    below: dict[tuple[int, ...], list[int]] = {}
+    for height, line in enumerate(cells):
+        starts = np.flatnonzero(np.diff(line, prepend=-1)).tolist()
+        here: dict[tuple[int, ...], list[int]] = {}
+        for start, end in zip(starts, [*starts[1:], len(line)], strict=True):
+            key = (start, end, int(line[start]))
+            if key not in below:
+                boxes.append([start, end, height, height, key[2]])
+            here[key] = below.get(key, boxes[-1])
+            here[key][3] += 1
+        below = here
+    return np.array(boxes)
+
+
+def regions(plane: Plane, cells: Ints) -> Spec:
+    left, right, bottom, top, codes = _rectangles(cells).T
+    source = g.data(c=codes, x0=left, x1=right, y0=bottom, y1=top)
+    for axis, measure in (("x", plane.across), ("y", plane.up)):
+        low, high = g.placed(measure, [-MARGIN, 1 + MARGIN]).tolist()
+        step = (high - low) / len(cells)
+        source["transform"] += [
+            {"calculate": f"{low!r} + datum.{axis}{side} * {step!r}", "as": name}
+            for side, name in enumerate((axis, f"{axis}2"))
+        ]
+    at = _axes(plane) | {"x2": g.of("x2"), "y2": g.of("y2"), "color": g.BY_CLASS}
+    look = {"opacity": g.fading(), "fillOpacity": 0.2, "style": "region"}
+    return g.layers(source, g.mark("rect", at, "Predicts {classes[c]} here", **look))
+
+
+def rows_in_plane(
+    plane: Plane,
+    dataset: Dataset,
+    rows: Ints,
+    title: str,
+    under: Spec | None,
+    predicted: Ints | None,
+) -> Spec:
+    """Coloured by true class, or by `predicted` with a ring around each mistake."""
+    true = dataset.labels[rows]
+    x, y = (
+        g.placed(it, it.unit(dataset.values[rows, it.index])) for it in (plane.across, plane.up)
+    )
+    facts = {"c": true} if predicted is None else {"c": predicted, "true_class": true}
+    said = (
+        "{classes[c]}" if predicted is None else "{classes[true_class]}, predicted as {classes[c]}"
+    )
+    tip = f"Row {{row:,}}: {said}\n{{names[0]}}: {g.shown('x', plane.across)}"
+    tip += f"\n{{names[1]}}: {g.shown('y', plane.up)}"
+    marks = [dots(_axes(plane), tip, len(rows), 1.3)]
+    if predicted is not None and (predicted != true).any():
+        look = {"size": 150 if len(rows) <= 200 else 70, "strokeWidth": 1, "color": g.paint("ink")}
+        marks.append(g.mark("point", _axes(plane), tip, "datum.c != datum.true_class", **look))
+    points = g.layers(g.data(x=x, y=y, row=dataset.row_numbers[rows], **facts), *marks)
+    names = [plane.across.name, plane.up.name]
+    return g.panel(*([under] if under else []), points, height=_HEIGHT, title=title, names=names)

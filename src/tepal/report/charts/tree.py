@@ -1,0 +1,120 @@
+"""A decision tree, drawn from the top down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tepal.report.blocks import Spec
+from tepal.report.charts import grammar as g
+from tepal.report.wording import number, typed
+from tepal.table.schema import Schema
+from tepal.table.wording import counted
+
+Node = dict[str, Any]
+
+MOST_LEAVES = 10
+_LEAF_WIDTH, _LEVEL_HEIGHT, _BAR_WIDTH = 100, 92, 72
+
+
+@dataclass(frozen=True)
+class _Placed:
+    node: Node
+    x: float
+    y: int
+    lines: tuple[str, str]
+    children: tuple["_Placed", ...]
+
+
+def question(node: Node, schema: Schema) -> tuple[str, str]:
+    """The column, and what is asked of it."""
+    name = node["column"]
+    if "gap" in node:
+        return name, "is missing"
+    if "level" in node:
+        return name, f"is {node['level']}"
+    if node["part"]:
+        return name, f"{node['part']} ≤ {number(node['at_most'])}"
+    column = next(column for column in schema.columns if column.name == name)
+    return name, f"≤ {typed(column, node['at_most'], 4)}"
+
+
+def _opened(nodes: dict[int, Node], root: int) -> set[int]:
+    """The questions that the most rows meet."""
+    opened, waiting = set[int](), [root]
+    while len(opened) < MOST_LEAVES - 1 and (asking := [i for i in waiting if "left" in nodes[i]]):
+        largest = max(asking, key=lambda index: nodes[index]["rows"])
+        opened.add(largest)
+        waiting.remove(largest)
+        waiting += [nodes[largest]["left"], nodes[largest]["right"]]
+    return opened
+
+
+def _lay_out(listed: Sequence[Node], schema: Schema) -> list[_Placed]:
+    nodes, placed = {node["id"]: node for node in listed}, list[_Placed]()
+    opened = _opened(nodes, listed[0]["id"])
+
+    def place(node: Node, y: int) -> _Placed:
+        if node["id"] in opened:
+            # The left branch of an indicator is its absence, and the chart puts "yes" on the left.
+            sides = ("left", "right") if "at_most" in node else ("right", "left")
+            yes, no = (place(nodes[node[side]], y + _LEVEL_HEIGHT) for side in sides)
+            own = _Placed(node, (yes.x + no.x) / 2, y, question(node, schema), (yes, no))
+        else:
+            x = (sum(not each.children for each in placed) + 0.5) * _LEAF_WIDTH
+            likeliest = schema.classes[max(node["shares"], key=node["shares"].get)]
+            rows = counted(node["rows"], "row") + (" …" if "left" in node else "")
+            own = _Placed(node, x, y, (likeliest, rows), ())
+        placed.append(own)
+        return own
+
+    place(listed[0], 8)
+    return placed
+
+
+def _pixels(x: str, y: str) -> Spec:
+    return {
+        channel: {"field": field, "type": "quantitative", "scale": None, "axis": None}
+        for channel, field in (("x", x), ("y", y))
+    }
+
+
+def _columns(names: str, rows: Sequence[Sequence[Any]]) -> Spec:
+    return g.data(**dict(zip(names.split(), zip(*rows, strict=True), strict=True)))
+
+
+def tree(nodes: Sequence[Node], schema: Schema) -> Spec:
+    placed, parts, branches, texts = _lay_out(nodes, schema), [], [], []
+    for each in placed:
+        left, rows = each.x - _BAR_WIDTH / 2, each.node["rows"]
+        for code, share in each.node["shares"].items():
+            if share:
+                right = left + share * _BAR_WIDTH
+                parts.append((code, round(left, 1), round(right, 1), each.y + 26, share, rows))
+                left = right
+        room = _LEAF_WIDTH * (1.7 if each.children else 0.94)
+        whole = " ".join(each.lines)
+        texts += [(each.x, each.y + 14 * at, each.lines[at], at, room, whole) for at in (0, 1)]
+        for child, answer in zip(each.children, ("yes", "no"), strict=False):
+            branches.append((each.x, each.y + 38, child.x, child.y - 12))
+            aside = (each.x + child.x) / 2 + (-14 if answer == "yes" else 14)
+            texts.append((aside, each.y + 53, answer, 2, room, f"{whole}: {answer}"))
+    at = _pixels("x", "y")
+    bar = at | {"x2": g.of("x2"), "color": g.BY_CLASS}
+    tip = "{classes[c]}: {s:.0%} of {n:,} rows"
+    words = g.mark(
+        "text",
+        at | {"text": g.of("text")},
+        "{whole}",
+        color=g.paint("datum.line == 2 ? muted : ink"),
+        fontWeight={"expr": "datum.line ? 400 : 600"},
+        limit={"expr": "datum.room"},
+    )
+    layers = [
+        g.layers(_columns("c x x2 y s n", parts), g.mark("rule", bar, tip, strokeWidth=9)),
+        g.layers(_columns("x y text line room whole", texts), words),
+    ]
+    if branches:
+        line = g.mark("rule", at | {"x2": g.of("x2"), "y2": g.of("y2")}, color=g.paint("rule"))
+        layers.insert(0, g.layers(_columns("x y x2 y2", branches), line))
+    width = _LEAF_WIDTH * sum(not each.children for each in placed)
+    return g.panel(*layers, height=max(each.y for each in placed) + 36) | {"width": width}

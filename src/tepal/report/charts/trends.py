@@ -1,0 +1,107 @@
+"""How a score moves with time, settings, rows and epochs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.report.blocks import Spec
+from tepal.report.charts import grammar as g
+
+_MOST_EPOCHS = 250
+
+
+def _style(metric: str) -> str:
+    return ".1%" if "accuracy" in metric.lower() else ".3f"
+
+
+def _score(field: str, metric: str, titled: bool = True) -> Spec:
+    """Better is always up."""
+    scale = {"reverse": metric.lower() == "log loss", "padding": 10}
+    style = ".1~%" if "accuracy" in metric.lower() else ".3~f"
+    return g.quantity(field, metric if titled else None, scale=scale, format=style, tickCount=4)
+
+
+def score_against_time(
+    names: Sequence[str], seconds: Floats, scores: Floats, metric: str, labelled: Sequence[int]
+) -> Spec:
+    seconds = seconds.clip(1e-3)
+    limits = [seconds.min() / 2, seconds.max() * 2]
+    decades = [10.0**power for power in range(-3, 7)]
+    across = g.quantity(
+        "t", "Seconds of work", limits, {"type": "log"}, values=decades, format="~g"
+    )
+    at = {"x": across, "y": _score("v", metric)}
+    source = g.data(
+        i=range(len(names)),
+        t=seconds,
+        v=g.short(scores),
+        label=[name if place in labelled else "" for place, name in enumerate(names)],
+    )
+    tip = f"{{names[i]}}\n{metric} {{v:{_style(metric)}}}\n{{t:.3~r}} s"
+    colour = g.paint("datum.label ? accent : muted")
+    points = g.mark("circle", at, tip, size=80, color=colour, opacity=0.85)
+    labels = g.mark("text", at | {"text": g.of("label")}, dy=-11, limit=110)
+    return g.panel(g.layers(source, points, labels), height=320, names=names)
+
+
+def setting_effect(
+    name: str, values: Sequence[str], places: Ints, scores: Floats, best: Floats, metric: str
+) -> Spec:
+    """A dot for each candidate, and the best at each value."""
+    slant = -40 if sum(map(len, values)) > 24 else 0
+    at = {"x": g.listing(labelAngle=slant, labelOverlap=True), "y": _score("v", metric, False)}
+    tip = f"{{names[i]}}\n{metric} {{v:{_style(metric)}}}"
+    every = g.mark("circle", at, tip, size=30, color=g.paint("muted"), opacity=0.45)
+    line = g.mark("line", at, color=g.paint("accent"), strokeWidth=1.5)
+    tops = g.mark("circle", at, tip, size=55, color=g.paint("accent"), opacity=1)
+    return g.panel(
+        g.layers(g.data(i=places, v=g.short(scores)), every),
+        g.layers(g.data(i=range(len(values)), v=g.short(best)), line, tops),
+        height=140,
+        title=name,
+        names=values,
+    )
+
+
+def learning_curve(sizes: Sequence[int], scores: Floats, reach: Floats, metric: str) -> Spec:
+    lows, highs = (scores - reach).clip(0), (scores + reach).clip(None, 1)
+    limits = [sizes[0] / 1.2, sizes[-1] * 1.2]
+    across = g.quantity("n", "Training rows", limits, {"type": "log"}, values=sizes, format=",d")
+    up = g.quantity("v", metric, g.share_range([lows, highs]), **g.PERCENT)
+    at, colour = {"x": across, "y": up}, g.paint("accent")
+    band = at | {"y": up | g.of("low"), "y2": g.of("high")}
+    marks = [
+        g.mark("area", band, color=colour, opacity=0.13),
+        g.mark("line", at, color=colour),
+        g.mark("circle", at, "{n:,} rows\n{v:.1%}", color=colour, size=70, opacity=1),
+    ]
+    source = g.data(n=sizes, v=g.short(scores), low=g.short(lows), high=g.short(highs))
+    return g.panel(g.layers(source, *marks), height=220)
+
+
+def training_curves(losses: Sequence[float], checks: Sequence[dict[str, Any]]) -> Spec:
+    """Loss on the left axis and accuracy on the right."""
+    picks = np.unique(np.linspace(0, len(losses) - 1, _MOST_EPOCHS).astype(int))
+    checks = checks[:: 1 + len(checks) // _MOST_EPOCHS]
+    epochs = g.quantity("e", "Epoch", [0, len(losses)], tickMinStep=1, tickCount=6, grid=False)
+
+    def curve(steps: Any, values: Any, up: Spec, tip: str, colour: str) -> Spec:
+        at, style = {"x": epochs, "y": up}, {"color": g.paint(colour)}
+        points = g.mark("circle", at, f"Epoch {{e:,}}\n{tip}", size=50, **style)
+        points["mark"]["opacity"] = int(len(steps) == 1)
+        line = g.mark("line", at, strokeWidth=1.6, **style)
+        return g.layers(g.data(e=steps, v=g.short(values)), line, points)
+
+    loss = g.quantity("v", "Loss", scale={"zero": True}, tickCount=5)
+    left = [curve(picks + 1, np.array(losses)[picks], loss, "Training loss {v:.3f}", "accent")]
+    if not checks:
+        return g.panel(*left)
+    steps, checked, right = (
+        [each[key] for each in checks] for key in ("epoch", "loss", "accuracy")
+    )
+    left.append(curve(steps, checked, loss, "Checked loss {v:.3f}", "muted"))
+    share = g.quantity("v", "Accuracy", [0, 1], orient="right", grid=False, **g.PERCENT)
+    spec = g.panel({"layer": left}, curve(steps, right, share, "Accuracy {v:.1%}", "alert"))
+    return spec | {"resolve": {"scale": {"y": "independent"}}}

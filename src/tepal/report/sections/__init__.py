@@ -1,0 +1,1 @@
+"""The parts of the page: each turns figures into blocks, with a sentence for every chart."""

@@ -1,0 +1,118 @@
+"""A study's published figures beside ours, and how far the seed moves them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tepal.report.blocks import Block, Cell, Chart, Key, Section, Table
+from tepal.report.charts import bars
+from tepal.report.wording import NOT_AVAILABLE, capital, joined, number, points
+from tepal.run.result import Run
+from tepal.table.wording import counted
+
+Figures = dict[str, dict[str, Any]]
+
+_STATISTICS = {
+    "holdout_accuracy": "accuracy on the rows set aside",
+    "cv_accuracy": "cross-validated accuracy",
+    "training_accuracy": "training accuracy",
+    "errors": "cross-validated errors",
+    "loss": "final training loss",
+    "parameters": "trainable parameters",
+    "outliers": "rows with outliers",
+}
+
+
+def _written(statistic: str, value: float) -> str:
+    return f"{value:.1%}" if statistic.endswith("accuracy") else number(value, 3)
+
+
+def _row(name: str, figure: dict[str, Any]) -> list[Cell]:
+    statistic, low, high = figure["statistic"], figure["low"], figure["high"]
+
+    def cell(value: float | None, otherwise: str) -> Cell:
+        return Cell(otherwise if value is None else _written(statistic, value), value, True)
+
+    span = "always the same" if len(figure["values"]) > 1 else "–"
+    if low != high:
+        span = f"{_written(statistic, low)} to {_written(statistic, high)}"
+    return [
+        Cell(name, note=capital(_STATISTICS[statistic])),
+        cell(figure["published"], "–"),
+        cell(figure["value"], NOT_AVAILABLE),
+        Cell(span, is_number=True),
+        Cell("", note=figure["note"]),
+    ]
+
+
+def _published(figures: Figures) -> Table:
+    count = sum(figure["published"] is not None for figure in figures.values())
+    seeded = any(len(figure["values"]) > 1 for figure in figures.values())
+    return Table(
+        "Published figures beside ours",
+        joined(
+            f"The source gives {count} of these {counted(len(figures), 'figure')}.",
+            "Where the seed matters, ours is the mean over seeds." if seeded else "",
+        ),
+        ["Figure", "Published", "Ours", "Range", "Note"],
+        [_row(name, figure) for name, figure in figures.items()],
+        sortable=False,
+        name="figures",
+    )
+
+
+def _unnamed(runs: Sequence[Run]) -> Figures:
+    """For a study that repeats over seeds and names no figure."""
+    return {
+        model if len(runs) == 1 else f"{model} ({run.spec.name})": {
+            "statistic": statistic,
+            "published": None,
+            "values": own[statistic],
+        }
+        for run in runs
+        for statistic in ["holdout_accuracy" if run.spec.holdout else "cv_accuracy"]
+        for model, own in run.spreads.items()
+        if statistic in own and model != "baseline"
+    }
+
+
+def _spread(statistic: str, figures: Figures) -> Chart:
+    values, is_share = [each["values"] for each in figures.values()], statistic.endswith("accuracy")
+    published = [each["published"] for each in figures.values()]
+    widths = [max(own) - min(own) for own in values]
+    name, own = list(figures)[widest := int(np.argmax(widths))], values[widest]
+    sentence = (
+        f"With only the seed changed, {name} runs from {_written(statistic, min(own))} to "
+        f"{_written(statistic, max(own))}."
+    )
+    if is_share and len(values) > 2:
+        gap = float(np.median(np.diff(np.sort([np.mean(each) for each in values]))))
+        sentence += (
+            f" A typical range is {points(float(np.median(widths)))}, against {points(gap)} "
+            "between neighbouring means"
+        )
+        sentence += ", so one seed cannot rank them." if np.median(widths) > 2 * gap else "."
+    keys = [Key("Seeds (larger for more)", "accent"), Key("Our mean", "ink", "bar")]
+    keys += [Key("Published", "alert", "diamond")] * any(each is not None for each in published)
+    title = capital(_STATISTICS[statistic])
+    panel = bars.spread(list(figures), values, published, title, is_share)
+    return Chart(f"Spread over seeds: {_STATISTICS[statistic]}", sentence, [panel], keys=keys)
+
+
+def _spreads(figures: Figures) -> Iterator[Chart]:
+    for statistic in _STATISTICS:
+        own = {
+            name: figure
+            for name, figure in figures.items()
+            if figure["statistic"] == statistic and len(figure["values"]) > 1
+        }
+        if any(len(set(figure["values"])) > 1 for figure in own.values()):
+            yield _spread(statistic, own)
+
+
+def study_section(runs: Sequence[Run]) -> Section | None:
+    figures = runs[0].figures
+    blocks: list[Block] = [_published(figures)] if figures else []
+    blocks += _spreads(figures or _unnamed(runs))
+    return Section("study", "The study", "", blocks) if blocks else None

@@ -1,0 +1,89 @@
+"""How numbers, values and settings are written on the page."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tepal.report.blocks import Cell
+from tepal.table.schema import Column
+from tepal.table.wording import counted
+
+NOT_AVAILABLE = "not available"
+_PERCENTAGES = ("accuracy", "balanced_accuracy")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:.1f} points"
+
+
+def number(value: float, digits: int = 4) -> str:
+    if 10**digits <= abs(value) + 0.5 < 1e12:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def score(metric: str, value: float | None) -> str:
+    if value is None:
+        return NOT_AVAILABLE
+    return f"{value:.1%}" if metric in _PERCENTAGES else f"{round(value, 3) + 0.0:.3f}"
+
+
+def score_cell(metric: str, value: float | None, why_not: str = "") -> Cell:
+    return Cell(score(metric, value), value, is_number=True, note=why_not if value is None else "")
+
+
+def count_cell(count: int) -> Cell:
+    return Cell(f"{count:,}", count, is_number=True)
+
+
+def class_cell(classes: Sequence[str], code: int) -> Cell:
+    return Cell(classes[code], class_code=code)
+
+
+def typed(column: Column, value: float, digits: int = 10) -> str:
+    """A typed value as the user would write it."""
+    if math.isnan(value):
+        return "–"
+    if column.kind == "category":
+        return column.levels[int(value)]
+    if column.kind == "date":
+        moment = str(np.datetime64(round(value * 86_400), "s"))
+        return moment[:10] if digits < 10 else moment.removesuffix("T00:00:00").replace("T", " ")
+    return number(value, digits)
+
+
+def typed_cell(column: Column, value: float, digits: int = 10) -> Cell:
+    is_number = column.kind != "category"
+    order = float(value) if is_number and math.isfinite(value) else None
+    return Cell(typed(column, value, digits), order, is_number)
+
+
+def setting(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def settings(chosen: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {setting(value)}" for name, value in chosen.items())
+
+
+def sampled(shown: int, rows: int) -> str:
+    return (
+        f"Drawn from a sample of {shown:,} of the {counted(rows, 'row')}." if shown < rows else ""
+    )
+
+
+def when(condition: object, text: str) -> str:
+    return text if condition else ""
+
+
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
