@@ -11,6 +11,7 @@ from tepal.judge.recipe import Recipe
 
 MARGIN = 0.05  # around the rows, as a share of their range
 _NEAR_COPY = 0.98
+_MOST_LEVELS = 8
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Plane:
 
 def _pairs(survey: Survey) -> list[list[Measure]]:
     """The most telling pair that is not one measurement twice, and the table's first two."""
-    best = sorted(survey.measures, key=lambda measure: not measure.continuous)[:5]
+    best = sorted(survey.measures, key=lambda measure: measure.is_coarse)[:5]
     alike = np.abs(survey.correlations(best)) > _NEAR_COPY
     telling = min(combinations(range(len(best)), 2), key=lambda pair: alike[pair])
     pair = sorted((best[place] for place in telling), key=lambda measure: measure.index)
@@ -38,31 +39,27 @@ def _pairs(survey: Survey) -> list[list[Measure]]:
     return [pair] if [it.index for it in pair] == [it.index for it in first] else [pair, first]
 
 
-def _typical_row(survey: Survey) -> Floats:
-    row = np.full(survey.values.shape[1], np.nan)
-    for index, column in enumerate(survey.dataset.schema.columns):
-        known = np.sort(survey.values[~np.isnan(survey.values[:, index]), index])
-        if len(known):
-            is_category = column.kind == "category"
-            row[index] = (
-                np.bincount(known.astype(int)).argmax() if is_category else known[len(known) // 2]
-            )
-    return row
-
-
-def _plane(survey: Survey, across: Measure, up: Measure, side: int, typical: Floats) -> Plane:
-    """Other measures follow their linear trend: held at the median they would outvote the pair."""
+def _plane(survey: Survey, across: Measure, up: Measure, side: int) -> Plane:
+    """Other inputs follow their linear trend: held still, they would often outvote the pair."""
 
     def filled(measure: Measure) -> Floats:
-        return np.nan_to_num(survey.units(measure), nan=float(measure.unit(typical[measure.index])))
+        units = survey.units(measure)
+        return np.nan_to_num(units, nan=float(np.nanmean(units)))
 
     steps = np.linspace(-MARGIN, 1 + MARGIN, side)
     points = np.column_stack([np.tile(steps, side), np.repeat(steps, side), np.ones(side**2)])
-    known = np.column_stack([filled(across), filled(up), np.ones(len(survey.rows))])
-    trends = np.linalg.lstsq(known, np.column_stack([filled(it) for it in survey.measures]))[0]
-    grid = np.tile(typical, (side**2, 1))
-    for measure, units in zip(survey.measures, (points @ trends).clip(-1, 2).T, strict=True):
-        grid[:, measure.index] = measure.at(units)
+    solver = np.linalg.pinv(
+        np.column_stack([filled(across), filled(up), np.ones(len(survey.rows))])
+    )
+    grid = np.tile(survey.values[0], (side**2, 1))
+    for measure in survey.measures:
+        grid[:, measure.index] = measure.at((points @ (solver @ filled(measure))).clip(-1, 2))
+    for index, column in enumerate(survey.dataset.schema.columns):
+        if column.kind == "category":
+            levels, codes = np.unique(survey.values[:, index], return_inverse=True)
+            common = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_LEVELS]
+            shares = points @ (solver @ (codes[:, None] == common))
+            grid[:, index] = levels[common[shares.argmax(1)]]
     grid[:, across.index], grid[:, up.index] = across.at(points[:, 0]), up.at(points[:, 1])
     return Plane(across, up, side, grid)
 
@@ -70,5 +67,5 @@ def _plane(survey: Survey, across: Measure, up: Measure, side: int, typical: Flo
 def planes_of(survey: Survey) -> list[Plane]:
     if len(survey.measures) < 2:
         return []
-    side, typical = 40 if survey.values.shape[1] <= 100 else 24, _typical_row(survey)
-    return [_plane(survey, across, up, side, typical) for across, up in _pairs(survey)]
+    side = 40 if survey.values.shape[1] <= 100 else 24
+    return [_plane(survey, across, up, side) for across, up in _pairs(survey)]

@@ -13,7 +13,7 @@ _MOST_CELLS = 1_000_000
 _FEWEST_ROWS, _MOST_ROWS = 2000, 20_000
 _LARGEST = 1e306  # leaves room to subtract and to add a margin
 _STRAY_SPANS = 4
-_FEW_VALUES = 6
+_FEW_VALUES = 20
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class Measure:
     steps: Floats  # its distinct values
 
     @property
-    def continuous(self) -> bool:
-        return len(self.steps) >= _FEW_VALUES
+    def is_coarse(self) -> bool:
+        """It has so few values that rows would hide each other in a chart."""
+        return len(self.steps) <= _FEW_VALUES and bool(np.all(self.steps % 1 == 0))
 
     def unit(self, values: Floats) -> Floats:
         """From 0 at `low` to 1 at `high`. Strays land on the edge, and gaps stay gaps."""
@@ -45,7 +46,7 @@ def _measure(dataset: Dataset, index: int, values: Floats) -> Measure | None:
     known = known.clip(-_LARGEST, _LARGEST)
     if column.kind == "category" or not len(known) or known[0] == known[-1]:
         return None
-    tail = max(len(known) // 100, len(known) // 30 > 0)
+    tail = max(len(known) // 100, 1 if len(known) >= 30 else 0)
     reach = _STRAY_SPANS * (known[-1 - tail] - known[tail])
     near = known[(known >= known[tail] - reach) & (known <= known[-1 - tail] + reach)]
     near = near if reach else known

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.inspect.fits import members_of
 from tepal.judge.metrics import Metric
 from tepal.run.result import Run
 from tepal.search.folds import Fold, sample
 
 _ENOUGH_ROWS = 300
 _MOST_FOLDS = 5
+_MANY_EPOCHS = 1000  # a network that trains this long is probed on one fold
 _DOMINANT_SHARE = 0.75
 
 
@@ -35,7 +37,9 @@ class Trials:
 def trials_of(run: Run, most_rows: int) -> Trials:
     """Where one class dominates, accuracy barely moves, so each class counts equally instead."""
     labels, folds = run.dataset.labels, list[Fold]()
-    for fold in run.plan.folds.each[::-1][:_MOST_FOLDS]:
+    settings = (run.sweep.candidates[i].settings for i in members_of(run.verdict.winner.recipe))
+    slow = any(each.get("epochs", 0) >= _MANY_EPOCHS for each in settings)
+    for fold in run.plan.folds.each[::-1][: 1 if slow else _MOST_FOLDS]:
         enough = sum(len(each.held) for each in folds) >= min(_ENOUGH_ROWS, most_rows)
         if not enough and fold.repeat == run.plan.folds.repeats - 1:
             held = sample(fold.held, labels, most_rows, run.plan.seed)

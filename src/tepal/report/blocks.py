@@ -14,7 +14,7 @@ class Key:
 
     label: str
     colour: str
-    shape: Literal["dot", "ring", "diamond", "bar"] = "dot"
+    shape: Literal["dot", "ring", "diamond", "bar", "tick"] = "dot"
 
 
 @dataclass(frozen=True)

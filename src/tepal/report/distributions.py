@@ -18,18 +18,17 @@ def _known(survey: Survey, measure: Measure) -> tuple[Floats, Ints, int]:
     return units[known], survey.labels[known], len(survey.dataset.schema.classes)
 
 
-def histogram(survey: Survey, measure: Measure) -> tuple[Floats, Ints]:
-    """The bins' edges as units, and bin × class counts."""
+def histogram(survey: Survey, measure: Measure) -> tuple[Floats, Floats, Ints]:
+    """The bars' left and right edges as units, and bar × class counts."""
     units, labels, classes = _known(survey, measure)
     wanted = min(max(round(1.5 * len(units) ** 0.5), 6), 24)
     # Values recorded to a fixed step must not fall unevenly into the bins.
-    step = max(float(np.diff(measure.unit(measure.steps)).min()), 1e-6)
+    step = float(np.diff(measure.unit(measure.steps)).min().clip(1e-6))
     width = step * max(1, round(1 / wanted / step))
-    start = -min(step / 2, MARGIN)
-    if step > 2 * MARGIN:
-        width = 2 * MARGIN / round(2 * MARGIN / step + 0.5)
-    counts = cross_table(((units - start) / width).astype(int), labels, classes)
-    return start + width * np.arange(len(counts) + 1), counts
+    counts = cross_table(((units + step / 2) / width).astype(int), labels, classes)
+    lefts = width * np.arange(len(counts)) - step / 2
+    inset = max(step / 2 - MARGIN, 0)  # a few whole values get slim bars, which fit the margin
+    return lefts + inset, lefts + width - inset, counts
 
 
 def densities(survey: Survey, measure: Measure, count: int) -> tuple[Floats, Floats]:

@@ -1,8 +1,11 @@
 """Put the sections together as one HTML file."""
 
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import starmap
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,7 +14,7 @@ from markupsafe import Markup, escape
 from tepal.inspect.inspection import inspect
 from tepal.inspect.survey import Survey, survey_of
 from tepal.report import bundle
-from tepal.report.blocks import Section, Spec
+from tepal.report.blocks import Section, Spec, missing
 from tepal.report.palette import class_colour
 from tepal.report.sections.comparison import comparison_section
 from tepal.report.sections.models import models_section
@@ -54,21 +57,33 @@ def _findings(table: Exploration, runs: Sequence[Run]) -> list[Finding]:
     return [*table.findings, *further]
 
 
+def _guarded(name: str, build: Callable[[], Section | None]) -> Section | None:
+    """The report is written before the model is, so a fault in it must not cost the run."""
+    try:
+        return build()
+    except Exception as error:
+        if os.environ.get("TEPAL_DEBUG"):
+            raise
+        reason = f"drawing it failed with {type(error).__name__}; TEPAL_DEBUG=1 shows where"
+        return Section(name, name.capitalize(), "", [missing("", reason)])
+
+
 def _sections(
     table: Exploration, runs: Sequence[Run], survey: Survey, notes: Sequence[str]
 ) -> list[Section]:
-    data = data_section(table, runs, survey, notes)
-    if not runs:
-        return [data, repeat_section(table)]
-    inspection = inspect(runs, survey)
-    return [
-        *filter(None, [study_section(runs)]),
-        data,
-        comparison_section(runs, inspection.portraits),
-        models_section(runs, inspection),
-        why_section(runs[0], survey, inspection),
-        repeat_section(table),
-    ]
+    builders: dict[str, Callable[[], Section | None]] = {
+        "study": lambda: study_section(runs) if runs else None,
+        "data": lambda: data_section(table, runs, survey, notes),
+    }
+    if runs:
+        inspection = cache(lambda: inspect(runs, survey))
+        builders |= {
+            "comparison": lambda: comparison_section(runs, inspection().portraits),
+            "models": lambda: models_section(runs, inspection()),
+            "why": lambda: why_section(runs[0], survey, inspection()),
+        }
+    builders["repeat"] = lambda: repeat_section(table)
+    return list(filter(None, starmap(_guarded, builders.items())))
 
 
 def render_page(table: Exploration) -> str:

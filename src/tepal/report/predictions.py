@@ -13,6 +13,7 @@ from tepal.search.folds import sample
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1_000_000
 _BLOCK_ROWS = 4000
+_FINEST_POINTS = 400
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,12 @@ def predictions_of(run: Run, recipe: Recipe, places: Ints) -> Predictions:
 
 
 def thinned(across: Floats, up: Floats, count: int) -> Ints:
-    """The places of at most `count` points, evenly spaced along a curve."""
-    if len(across) <= count:
-        return np.arange(len(across))
-    length = np.append(0, np.cumsum(np.hypot(np.diff(across), np.diff(up))))
-    # Good models turn within a small corner, which even spacing alone would cut.
-    turning = np.append(0, np.cumsum(np.sqrt(np.abs(np.diff(across) * np.diff(up)))))
-    way = length + turning * 2 * length[-1] / max(turning[-1], 1e-12)
-    picks = np.searchsorted(way, np.linspace(0, way[-1], count)).clip(0, len(way) - 1)
-    return np.unique(np.append(picks, len(way) - 1))
+    """The places of at most `count` points that keep a curve's shape (after Visvalingam)."""
+    way = np.append(0, np.cumsum(np.hypot(np.diff(across), np.diff(up))))
+    evenly = np.searchsorted(way, np.linspace(0, way[-1], _FINEST_POINTS)).clip(0, len(way) - 1)
+    kept = np.union1d(evenly, [len(way) - 1])
+    while (excess := len(kept) - count) > 0:
+        dx, dy = np.diff(across[kept]), np.diff(up[kept])
+        bends = np.abs(dx[:-1] * dy[1:] - dy[:-1] * dx[1:])[::2]  # never two neighbours at once
+        kept = np.delete(kept, 1 + 2 * np.argsort(bends)[: min(excess, 1 + len(bends) * 2 // 3)])
+    return kept

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tepal.inspect.survey import Measure
 from tepal.report.blocks import Cell
 from tepal.table.schema import Column
 from tepal.table.wording import counted
@@ -72,7 +73,7 @@ def setting(value: Any) -> str:
 
 
 def settings(chosen: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {setting(value)}" for name, value in chosen.items())
+    return ", ".join(f"{name} = {setting(value)}" for name, value in chosen.items())
 
 
 def sampled(shown: int, rows: int) -> str:
@@ -83,6 +84,10 @@ def sampled(shown: int, rows: int) -> str:
 
 def when(condition: object, text: str) -> str:
     return text if condition else ""
+
+
+def nudged(measures: Sequence[Measure]) -> str:
+    return when(any(each.is_coarse for each in measures), "Tied values are spread a little.")
 
 
 def joined(*sentences: str) -> str:

@@ -2,7 +2,8 @@
 const report = JSON.parse(document.getElementById("report").textContent);
 const plots = window.vegaEmbed ? [...document.querySelectorAll(".plot")] : [];
 const drawings = new Map(); // plot → { look, done }, a promise of its view
-const SHAPES = ["circle", "square", "triangle-up", "diamond"];
+// A circle, a square, a triangle and a diamond of about equal area.
+const SHAPES = ["circle", "M-.9-.9h1.8v1.8h-1.8z", "M0-1.3L1.3 1H-1.3z", "M0-1.3L1.3 0 0 1.3-1.3 0z"];
 const EMBEDDING = {
   mode: "vega-lite",
   renderer: "svg",
@@ -69,7 +70,7 @@ function fixClassScales(part) {
 function specFor(plot, width) {
   const spec = structuredClone(report.specs[plot.dataset.spec]);
   const config = configFor(width);
-  const values = { ...theme, focus, classes: report.classes };
+  const values = { ...theme, focus, classes: report.classes, room: width };
   spec.params = [...(spec.params ?? []), ...Object.entries(values).map(([name, value]) => ({ name, value }))];
   fixClassScales(spec);
   if (spec.usermeta?.cells) {
@@ -78,7 +79,8 @@ function specFor(plot, width) {
     Object.assign(config.view, { continuousWidth: across, continuousHeight: up, stroke: theme.line });
     Object.assign(config.axis, { titleLimit: up, grid: false });
   } else if (!spec.width) {
-    Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
+    spec.width = Math.min(width, spec.usermeta?.widest ?? width);
+    spec.autosize = { type: "fit-x", contains: "padding" };
   }
   return { ...spec, config };
 }

@@ -14,11 +14,12 @@ _STEP = 26
 
 
 def _height(count: int) -> int:
-    return count * (_STEP if count <= 20 else 16)
+    return count * (_STEP + 12 * (count <= 4) if count <= 20 else 16)
 
 
 def class_counts(codes: Ints, counts: Ints) -> Spec:
-    across = g.quantity("n", "Rows", [0, 1.15 * counts.max()], tickCount=4, tickMinStep=1)
+    """The classes in `codes`, on a scale that fits every class."""
+    across = g.quantity("n", "Rows", [0, 1.25 * counts.max()], tickCount=4, tickMinStep=1)
     at = {"x": across, "y": g.listing("c", "classes")}
     source = g.data(c=codes, n=counts[codes], share=g.short(counts[codes] / counts.sum()))
     tip = "{classes[c]}\n{n:,} rows, {share:.1%}"
@@ -106,7 +107,7 @@ def spread(
         limits = g.share_range([*results, *marked])
         across = g.quantity("v", title, limits, scale={"padding": 10}, **g.PERCENT)
     at = {"x": across, "y": g.listing(grid=True)}
-    area = {"field": "n", "type": "quantitative", "legend": None, "scale": {"range": [12, 260]}}
+    area = {"field": "n", "type": "quantitative", "legend": None, "scale": {"range": [20, 300]}}
     seeds = g.layers(
         g.data(
             i=np.repeat(np.arange(len(seen)), [len(own) for own, _ in seen]),
@@ -125,7 +126,7 @@ def spread(
     mean = g.mark("tick", at, tip, color=g.paint("ink"), thickness=2, size=18, opacity=1)
     means = g.layers(g.data(i=range(len(names)), v=g.short([np.mean(v) for v in values])), mean)
     tip = f"{{names[i]}}\nPublished {{v:{style}}}"
-    look = {"shape": "diamond", "filled": True, "size": 110, "opacity": 1}
-    diamond = g.mark("point", at, tip, color=g.paint("alert"), stroke=g.paint("card"), **look)
+    look = {"shape": "diamond", "filled": True, "size": 120, "opacity": 1, "yOffset": -8}
+    diamond = g.mark("point", at, tip, color=g.paint("alert"), **look)
     sources = [g.layers(g.data(i=range(len(names)), v=published), diamond)] if marked else []
-    return g.panel(seeds, means, *sources, height=len(names) * _STEP + 10, names=names)
+    return g.panel(seeds, means, *sources, height=len(names) * 30 + 16, names=names)

@@ -7,50 +7,58 @@ import numpy as np
 from tepal.arrays import Ints
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
+from tepal.report.palette import DISTINCT
 from tepal.report.predictions import Curves, Reliability, thinned
 
 _CURVE_POINTS = 700
-_MOST_NUMBERED_CLASSES = 12
+_FEW_CLASSES = 12
 _HEIGHT = 220
 
 
 def confusion(table: Ints, codes: Ints, names: Sequence[str], as_shares: bool) -> Spec:
-    """Only the classes in `codes`. Shade always shows the share of the true class."""
+    """Only the classes in `codes`. With many, the errors are shaded against the worst of them."""
     shares = (table / table.sum(1, keepdims=True).clip(1))[np.ix_(codes, codes)]
-    table, numbered = table[np.ix_(codes, codes)], len(codes) <= _MOST_NUMBERED_CLASSES
-    true, said = np.nonzero(table + numbered)
-    source = g.data(i=true, j=said, n=table[true, said], s=shares[true, said].round(3))
-    every = {"scale": {"domain": list(range(len(codes)))}}
-    size = 11 if len(codes) <= 30 else 8
-    slant = 0 if max(len(names[code]) for code in codes) * len(codes) <= 36 else -45
-    across = g.listing("j", title="Predicted", labelAngle=slant, labelOverlap=True)
-    up = g.listing("i", title="True", labelFontSize=size)
+    table, few = table[np.ix_(codes, codes)], len(codes) <= _FEW_CLASSES
+    true, said = np.nonzero(table + few)
+    shades = (shares if as_shares or few else table)[true, said].astype(float)
+    for own in () if few else (true == said, true != said):
+        shades[own] /= shades[own].max(initial=1e-9)
+    source = g.data(
+        i=true, j=said, n=table[true, said], s=shares[true, said].round(3), shade=shades.round(2)
+    )
+    names, every = [names[code] for code in codes], {"scale": {"domain": list(range(len(codes)))}}
+    across = g.upright_if_room("j", names, title="Predicted", labelOverlap=True)
+    up = g.listing("i", title="True", labelFontSize=11 if len(codes) <= 30 else 8)
     at = {"x": across | every, "y": up | every}
     tip = "{names[i]} predicted as {names[j]}\n{n:,} rows, {s:.1%} of the class"
-    shade = (
-        "datum.n ? 0.12 + 0.88 * sqrt(datum.s)"
-        if as_shares or numbered
-        else (f"datum.n ? 0.12 + 0.88 * sqrt(datum.n / {int(table.max()) or 1})")
-    )
     cells = g.mark(
         "rect",
         at,
         tip,
-        color=g.paint("datum.i == datum.j ? accent : datum.n ? alert : wash"),
-        fillOpacity={"expr": f"{shade} : 1"},
+        color=g.paint("datum.i == datum.j && datum.n ? accent : datum.n ? alert : wash"),
+        fillOpacity={"expr": "datum.n ? 0.12 + 0.88 * pow(datum.shade, 0.7) : 1"},
         stroke=g.paint("card"),
-        strokeWidth=2 if numbered else 0.5,
+        strokeWidth=2 if few else 0,
     )
-    text = {"field": "s", "format": ".0%"} if as_shares else {"field": "n", "format": ","}
-    ink = g.paint("datum.s > 0.45 ? card : datum.n ? ink : muted")
-    numbers = g.mark("text", at | {"text": text}, tip, color=ink, fontSize=13 - len(codes) // 3)
+    size, style = max(13 - len(codes) // 3, 8), ".0%" if as_shares else ","
+    text = f"format(datum.{'s' if as_shares else 'n'}, '{style}')"
+    fits = f"length({text}) * {0.55 * size * len(codes):.0f} < width"
+    fits += "" if few else f" && {text} != '0%'"
+    numbers = g.mark(
+        "text",
+        at,
+        tip,
+        text={"expr": f"{fits} ? {text} : ''"},
+        color=g.paint("datum.shade > 0.55 ? card : datum.n ? ink : muted"),
+        fontSize=size,
+    )
     spec = g.panel(
-        g.layers(source, *([cells, numbers] if numbered else [cells])),
+        g.layers(source, cells, numbers),
         height=int(np.clip(len(codes) * 50, 130, 340 if len(codes) <= 30 else 9 * len(codes))),
         title="Shares of each true class" if as_shares else "Counts",
-        names=[names[code] for code in codes],
+        names=names,
     )
-    return spec if numbered else spec | {"view": {"fill": g.paint("wash")}}
+    return spec if few else spec | {"view": {"fill": g.paint("wash")}}
 
 
 def _unit(field: str, title: str) -> Spec:
@@ -75,7 +83,7 @@ def class_curves(curves: Sequence[Curves], roc: bool) -> Spec:
     source["transform"].append({"window": [{"op": "row_number", "as": "step"}]})
     titles = ("False positive rate", "Recall") if roc else ("Recall", "Precision")
     at = {"x": _unit("x", titles[0]), "y": _unit("y", titles[1]), "color": g.BY_CLASS}
-    width = 2 if len(curves) <= 8 else 1
+    width = 2 if len(curves) <= DISTINCT else 1
     line = g.mark("line", at | {"order": g.of("step")}, strokeWidth=width, opacity=g.fading(0.9))
     line["mark"]["tooltip"] = {"expr": "classes[datum.c]"}
     tip = f"{{classes[c]}}\n{titles[0]} {{x:.1%}}\n{titles[1]} {{y:.1%}}"

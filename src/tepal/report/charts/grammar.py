@@ -1,7 +1,8 @@
 """The few pieces that every spec is built from.
 
 Users' text never becomes a field name, a scale's domain or part of an expression. Data holds codes,
-and the text comes from a list: `classes` and the colours are set by the page, `names` by the spec.
+and the text comes from a list: `names` is set by the spec. The page sets `classes`, the colours,
+`focus` (the highlighted class) and `room` (the width available).
 """
 
 import math
@@ -16,6 +17,7 @@ from tepal.inspect.planes import MARGIN
 from tepal.inspect.survey import Measure
 from tepal.report.blocks import Spec
 
+_LETTER_WIDTH = 6
 _DAY = 86_400_000  # in milliseconds
 
 BY_CLASS: Spec = {"field": "c", "type": "nominal", "legend": None}  # the page adds the scale
@@ -108,6 +110,14 @@ def listing(field: str = "i", source: str = "names", **axis: Any) -> Spec:
     """Places in a list, labelled by its entries."""
     labels = {"labelExpr": f"{source}[datum.value]", "title": None, "ticks": False, "domain": False}
     return {"field": field, "type": "ordinal", "axis": labels | axis}
+
+
+def upright_if_room(field: str, names: Sequence[str], **axis: Any) -> Spec:
+    """A listing along the bottom, whose labels slant when the chart is too narrow for them."""
+    needed = len(names) * (min(max(map(len, names)), 30) * _LETTER_WIDTH + 6)
+    angle = {"expr": f"room < {needed + 60} ? 315 : 0"}
+    aligned: Spec = {"labelAlign": {"expr": f"room < {needed + 60} ? 'right' : 'center'"}}
+    return listing(field, labelAngle=angle, labelBaseline="top", **aligned, **axis)
 
 
 def share_range(values: Any, least: float = 0.1) -> list[float]:

@@ -5,42 +5,52 @@ from collections.abc import Sequence
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.inspect.planes import MARGIN
 from tepal.inspect.survey import Measure, Survey
 from tepal.report import distributions
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
 from tepal.report.distributions import Box
+from tepal.report.palette import DISTINCT
 from tepal.report.wording import typed
 
 _HEIGHT = 130
 
 
 def histogram(survey: Survey, measure: Measure) -> Spec:
-    edges, counts = distributions.histogram(survey, measure)
-    (bins, codes), tops = np.nonzero(counts), counts.cumsum(1)
-    edges = g.placed(measure, edges)
+    """Stacked by class. Many classes would be confetti, so then only a highlighted one shows."""
+    lefts, rights, counts = distributions.histogram(survey, measure)
+    lefts, rights = g.placed(measure, lefts), g.placed(measure, rights)
+    (bins, codes), many = np.nonzero(counts), counts.shape[1] > DISTINCT
+    tops = counts if many else counts.cumsum(1)
     source = g.data(
-        c=codes, a=edges[bins], b=edges[bins + 1], n=counts[bins, codes], top=tops[bins, codes]
+        c=codes, a=lefts[bins], b=rights[bins], n=counts[bins, codes], top=tops[bins, codes]
     )
     source["transform"].append({"calculate": "datum.top - datum.n", "as": "base"})
-    encoding = {
-        "x": g.measured("a", measure, titled=False, grid=False),
-        "x2": g.of("b"),
-        "y": g.quantity("top", scale={"zero": True}, tickCount=3, tickMinStep=1, format="~s"),
-        "y2": g.of("base"),
-        "color": g.BY_CLASS,
-    }
-    tip = f"{{classes[c]}}\n{{n:,}} rows from {g.shown('a', measure)} to {g.shown('b', measure)}"
-    bars = g.mark("rect", encoding, tip, opacity=g.fading(0.9), x2Offset=-0.8, clip=True)
-    return g.panel(g.layers(source, bars), height=_HEIGHT, title=measure.name)
+    labels = {"tickCount": 3, "tickMinStep": 1, "labelExpr": "format(datum.value, '~s')"}
+    up = g.quantity("top", None, None, {"zero": True}, **labels)
+    across = g.measured("a", measure, titled=False, grid=False)
+    at = {"x": across, "x2": g.of("b"), "y": up, "y2": g.of("base")}
+    tip = f"{{n:,}} rows from {g.shown('a', measure)} to {g.shown('b', measure)}"
+    look, own = {"x2Offset": -0.8, "clip": True}, at | {"color": g.BY_CLASS}
+    named, shown = "{classes[c]}\n" + tip, "datum.c == focus" if many else ""
+    parts = [g.layers(source, g.mark("rect", own, named, shown, opacity=g.fading(0.9), **look))]
+    if many:
+        totals = counts.sum(1)
+        whole = g.data(a=lefts, b=rights, n=totals, top=totals, base=0 * totals)
+        colour = g.paint("focus < 0 ? accent : line")
+        parts.insert(0, g.layers(whole, g.mark("rect", at, tip, color=colour, opacity=0.8, **look)))
+    return g.panel(*parts, height=_HEIGHT, title=measure.name)
 
 
-def _density_layers(survey: Survey, measure: Measure, across: Spec) -> Spec:
-    many = len(survey.dataset.schema.classes) > 8
+def _density_layers(survey: Survey, measure: Measure, across: Spec, titled: bool = False) -> Spec:
+    many = len(survey.dataset.schema.classes) > DISTINCT
     places, curves = distributions.densities(survey, measure, 36 if many else 70)
     codes, steps = np.nonzero(np.broadcast_to(curves.max(1, keepdims=True) > 0, curves.shape))
     source = g.data(c=codes, x=g.placed(measure, places)[steps], y=curves[codes, steps].round(3))
-    up = g.quantity("y", domain=[0, 1.05]) | {"axis": None, "stack": None}
+    bare = {"labels": False, "grid": False, "minExtent": 14}
+    axis = {"title": measure.name, **bare} if titled else None
+    up = g.quantity("y", domain=[0, 1.05]) | {"axis": axis, "stack": None}
     encoding = {"x": across, "y": up, "color": g.BY_CLASS}
     style = {"interpolate": "monotone", "opacity": g.fading(0.8 if many else 1)}
     line = g.mark("line", encoding, "{classes[c]}", strokeWidth=1.1 if many else 1.8, **style)
@@ -65,7 +75,7 @@ def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
     source = g.data(i=range(len(drawn)), c=codes, text=summaries, **ends)
     up = g.listing(labelOverlap=False)
     colour = {"color": g.BY_CLASS if codes.min() >= 0 else {"value": g.paint("accent")}}
-    step = 24 if len(drawn) <= 8 else 13
+    step = 24 if len(drawn) <= DISTINCT else 13
 
     def span(start: str, end: str) -> Spec:
         across = g.measured(start, measure, titled=False, tickCount=4)
@@ -86,7 +96,7 @@ def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
         across = g.placed(measure, measure.unit(values))
         texts = [typed(column, value) for value in values]
         encoding = {"x": span("x", "")["x"], "y": up}
-        style = {"size": step, "strokeWidth": 1.2, "color": g.paint("alert")}
+        style = {"size": step, "strokeWidth": step / 20, "color": g.paint("alert")}
         rings = g.mark("point", encoding, "{names[i]}\nOutlier: {text}", **style)
         parts.append(g.layers(g.data(i=places, x=across, text=texts), rings))
     names = [box.name for box in drawn]
@@ -100,6 +110,17 @@ def dots(encoding: Spec, tip: str, count: int, size: float = 1.0) -> Spec:
     return g.mark("point", encoding, tip, filled=True, size=area, opacity=g.fading(0.8))
 
 
+def spread_out(source: Spec, **measures: Measure) -> Spec:
+    """Adds `<field>_at`, nudged where a measure has few values, so that tied rows can be seen."""
+    for place, (field, measure) in enumerate(measures.items(), 1):
+        ends = g.placed(measure, [0, min(0.6 / (len(measure.steps) - 1), 1.6 * MARGIN)])
+        width = float(ends[1] - ends[0]) if measure.is_coarse else 0.0
+        nudge = f"(abs(sin(datum.row * {place} + {place}) * 9973) % 1 - 0.5) * {width!r}"
+        moved = f"isValid(datum.{field}) ? datum.{field} + {nudge} : null"
+        source["transform"].append({"calculate": moved, "as": f"{field}_at"})
+    return source
+
+
 def _row_facts(survey: Survey, places: Ints) -> dict[str, Ints]:
     return {"c": survey.labels[places], "row": survey.dataset.row_numbers[survey.rows[places]]}
 
@@ -111,26 +132,26 @@ def by_row(survey: Survey, measure: Measure, places: Ints) -> Spec:
     last = int(survey.dataset.row_numbers[-1])
     encoding = {
         "x": g.quantity("row", domain=[0, last + 1], tickCount=3, format="~s", grid=False),
-        "y": g.measured("y", measure, titled=False, tickCount=4),
+        "y": g.measured("y_at", measure, titled=False, tickCount=4),
     }
     tip = f"Row {{row:,}}, {{classes[c]}}\n{g.shown('y', measure)}"
     points = dots(encoding, tip, len(places), 0.6)
-    return g.panel(g.layers(source, points), height=_HEIGHT, title=measure.name)
+    return g.panel(
+        g.layers(spread_out(source, y=measure), points), height=_HEIGHT, title=measure.name
+    )
 
 
 def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec:
-    fields = {
-        f"v{at}": g.placed(measure, survey.units(measure)[places])
-        for at, measure in enumerate(measures)
-    }
+    named = {f"v{at}": measure for at, measure in enumerate(measures)}
+    fields = {field: g.placed(it, survey.units(it)[places]) for field, it in named.items()}
 
     def channel(at: int, outer: bool) -> Spec:
-        return g.measured(f"v{at}", measures[at], outer, labels=outer, ticks=False, tickCount=3)
+        return g.measured(f"v{at}_at", measures[at], outer, labels=outer, ticks=False, tickCount=3)
 
     def cell(row: int, column: int) -> Spec:
         across = channel(column, row == len(measures) - 1)
         if row == column:
-            return _density_layers(survey, measures[row], across | g.of("x"))
+            return _density_layers(survey, measures[row], across | g.of("x"), titled=not row)
         tip = "Row {row:,}, {classes[c]}" + "".join(
             f"\n{{names[{at}]}}: {g.shown(f'v{at}', measures[at])}" for at in (column, row)
         )
@@ -138,7 +159,7 @@ def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec
 
     count = len(measures)
     return {
-        **g.data(**fields, **_row_facts(survey, places)),
+        **spread_out(g.data(**fields, **_row_facts(survey, places)), **named),
         "params": [{"name": "names", "value": [measure.name for measure in measures]}],
         "concat": [cell(row, column) for row in range(count) for column in range(count)],
         "columns": count,
@@ -151,7 +172,8 @@ def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec
 def correlations(measures: Sequence[Measure], matrix: Floats) -> Spec:
     rows, columns = np.nonzero(np.tri(len(measures), k=-1, dtype=bool) & ~np.isnan(matrix))
     source = g.data(i=rows, j=columns, r=matrix[rows, columns].round(2))
-    at = {"x": g.listing("j", labelAngle=-40, labelOverlap=False), "y": g.listing("i")}
+    names = [measure.name for measure in measures]
+    at = {"x": g.upright_if_room("j", names[:-1]), "y": g.listing("i")}
     ramp = {"domain": [-1, 0, 1], "range": [g.paint(it) for it in ("alert", "wash", "accent")]}
     colour = {"field": "r", "type": "quantitative", "scale": ramp | {"interpolate": "lab"}}
     tip = "{names[i]} and {names[j]}\nCorrelation {r:.2f}"
@@ -162,4 +184,5 @@ def correlations(measures: Sequence[Measure], matrix: Floats) -> Spec:
             g.mark("text", at | text, tip, color=g.paint("abs(datum.r) > 0.6 ? card : ink"))
         )
     height = min(56 * (len(measures) - 1), 340)
-    return g.panel(g.layers(source, *marks), height=height, names=[it.name for it in measures])
+    spec = g.panel(g.layers(source, *marks), height=height, names=names)
+    return spec | {"usermeta": {"widest": 140 + 110 * (len(measures) - 1)}}

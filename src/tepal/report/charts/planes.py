@@ -6,7 +6,7 @@ from tepal.arrays import Ints
 from tepal.inspect.planes import MARGIN, Plane
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
-from tepal.report.charts.measurements import dots
+from tepal.report.charts.measurements import dots, spread_out
 from tepal.table.dataset import Dataset
 
 _HEIGHT = 300
@@ -14,8 +14,8 @@ _HEIGHT = 300
 
 def _axes(plane: Plane) -> Spec:
     return {
-        "x": g.measured("x", plane.across, grid=False),
-        "y": g.measured("y", plane.up, grid=False),
+        "x": g.measured("x_at", plane.across, grid=False),
+        "y": g.measured("y_at", plane.up, grid=False),
     }
 
 
@@ -44,10 +44,10 @@ def regions(plane: Plane, cells: Ints) -> Spec:
         step = (high - low) / len(cells)
         source["transform"] += [
             {"calculate": f"{low!r} + datum.{axis}{side} * {step!r}", "as": name}
-            for side, name in enumerate((axis, f"{axis}2"))
+            for side, name in enumerate((f"{axis}_at", f"{axis}2"))
         ]
     at = _axes(plane) | {"x2": g.of("x2"), "y2": g.of("y2"), "color": g.BY_CLASS}
-    look = {"opacity": g.fading(), "fillOpacity": 0.2, "style": "region"}
+    look = {"opacity": g.fading(), "fillOpacity": 0.2}
     return g.layers(source, g.mark("rect", at, "Predicts {classes[c]} here", **look))
 
 
@@ -72,8 +72,13 @@ def rows_in_plane(
     tip += f"\n{{names[1]}}: {g.shown('y', plane.up)}"
     marks = [dots(_axes(plane), tip, len(rows), 1.3)]
     if predicted is not None and (predicted != true).any():
-        look = {"size": 150 if len(rows) <= 200 else 70, "strokeWidth": 1, "color": g.paint("ink")}
+        look = {
+            "size": 150 if len(rows) <= 200 else 70,
+            "strokeWidth": 1,
+            "color": g.paint("muted"),
+        }
         marks.append(g.mark("point", _axes(plane), tip, "datum.c != datum.true_class", **look))
-    points = g.layers(g.data(x=x, y=y, row=dataset.row_numbers[rows], **facts), *marks)
+    source = g.data(x=x, y=y, row=dataset.row_numbers[rows], **facts)
+    points = g.layers(spread_out(source, x=plane.across, y=plane.up), *marks)
     names = [plane.across.name, plane.up.name]
     return g.panel(*([under] if under else []), points, height=_HEIGHT, title=title, names=names)

@@ -18,15 +18,24 @@ def _style(metric: str) -> str:
 
 def _score(field: str, metric: str, titled: bool = True) -> Spec:
     """Better is always up."""
-    scale = {"reverse": metric.lower() == "log loss", "padding": 10}
+    scale = {"reverse": metric.lower() == "log loss", "padding": 16}
     style = ".1~%" if "accuracy" in metric.lower() else ".3~f"
     return g.quantity(field, metric if titled else None, scale=scale, format=style, tickCount=4)
 
 
-def score_against_time(
-    names: Sequence[str], seconds: Floats, scores: Floats, metric: str, labelled: Sequence[int]
-) -> Spec:
+def _uncrowded(across: Floats, up: Floats) -> list[int]:
+    """The points that get a label: each in turn, unless an earlier label is in the way."""
+    xs, ys = ((each - each.min()) / (np.ptp(each) or 1) for each in (across, up))
+    kept: list[int] = []
+    for place, (x, y) in enumerate(zip(xs, ys, strict=True)):
+        if all(abs(x - xs[other]) > 0.3 or abs(y - ys[other]) > 0.1 for other in kept):
+            kept.append(place)
+    return kept
+
+
+def score_against_time(names: Sequence[str], seconds: Floats, scores: Floats, metric: str) -> Spec:
     seconds = seconds.clip(1e-3)
+    labelled = _uncrowded(np.log(seconds), scores)
     limits = [seconds.min() / 2, seconds.max() * 2]
     decades = [10.0**power for power in range(-3, 7)]
     across = g.quantity(
@@ -43,15 +52,16 @@ def score_against_time(
     colour = g.paint("datum.label ? accent : muted")
     points = g.mark("circle", at, tip, size=80, color=colour, opacity=0.85)
     labels = g.mark("text", at | {"text": g.of("label")}, dy=-11, limit=110)
-    return g.panel(g.layers(source, points, labels), height=320, names=names)
+    return g.panel(
+        g.layers(source, points, labels), height=max(22 * len(names) - 10, 150), names=names
+    )
 
 
 def setting_effect(
     name: str, values: Sequence[str], places: Ints, scores: Floats, best: Floats, metric: str
 ) -> Spec:
     """A dot for each candidate, and the best at each value."""
-    slant = -40 if sum(map(len, values)) > 24 else 0
-    at = {"x": g.listing(labelAngle=slant, labelOverlap=True), "y": _score("v", metric, False)}
+    at = {"x": g.upright_if_room("i", values, labelOverlap=True), "y": _score("v", metric, False)}
     tip = f"{{names[i]}}\n{metric} {{v:{_style(metric)}}}"
     every = g.mark("circle", at, tip, size=30, color=g.paint("muted"), opacity=0.45)
     line = g.mark("line", at, color=g.paint("accent"), strokeWidth=1.5)
@@ -59,7 +69,7 @@ def setting_effect(
     return g.panel(
         g.layers(g.data(i=places, v=g.short(scores)), every),
         g.layers(g.data(i=range(len(values)), v=g.short(best)), line, tops),
-        height=140,
+        height=170,
         title=name,
         names=values,
     )

@@ -27,6 +27,10 @@ def sample_note(run: Run, portrait: Portrait) -> str:
     return when(rows < len(run.plan.train), f"This fit used a sample of {rows:,} rows.")
 
 
+def _bar(share: float) -> tuple[float, float, float]:
+    return 0, max(share, 0), max(share, 0)
+
+
 def members(run: Run, recipe: Recipe) -> Iterator[Table]:
     if recipe.pool == "single":
         return
@@ -44,7 +48,7 @@ def members(run: Run, recipe: Recipe) -> Iterator[Table]:
                 Cell(
                     f"{member.weight:.2f}",
                     member.weight,
-                    span=(0, member.weight / top, member.weight / top),
+                    span=_bar(member.weight / top),
                 ),
                 Cell("", note=settings(run.settings_of(member.candidate))),
             ]
@@ -119,7 +123,7 @@ def _ends(run: Run, recipe: Recipe, portrait: Portrait) -> Table:
     right = ("neither", "one of the two", "both")[(predicted == dataset.labels[[0, -1]]).sum()]
     return Table(
         "The first and the last row",
-        f"It gets {right} right. It may have trained on them, so this is an example and no test.",
+        f"It gets {right} right. It may have trained on them, so take this as an example only.",
         ["Row", "Class", "Predicted", "Probability", "Next likeliest"],
         rows,
         sortable=False,

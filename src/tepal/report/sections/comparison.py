@@ -6,7 +6,7 @@ import numpy as np
 
 from tepal.inspect.fits import Unanswered
 from tepal.inspect.portraits import Portraits
-from tepal.judge.metrics import TITLES, gain
+from tepal.judge.metrics import TITLES
 from tepal.report.blocks import (
     Block,
     Cell,
@@ -125,11 +125,12 @@ def _overfitting(run: Run, portraits: Portraits) -> Block:
             f"{list(drawn)[gaps.argmax()]} overfits most: it does {points(gaps.max())} better on "
             "the rows that it learned from."
         )
+    if is_sample:
+        sentence = (
+            f"These fits used a sample of {len(fits[0].trained_on):,} rows, which widens the gaps. "
+            + sentence
+        )
     footnote = joined(
-        when(
-            is_sample,
-            f"Both come from models trained on a sample of {len(fits[0].trained_on):,} rows.",
-        ),
         when(len(drawn) < len(run.verdict.entries) - 1, f"Some models are missing: {reason}."),
     )
     panel = bars.accuracies(list(drawn), **series)
@@ -145,18 +146,17 @@ def _cost(run: Run) -> Iterator[Chart]:
     tied = [place for place, each in enumerate(models) if each["tied_with_best"]] or [0]
     quickest = min(tied, key=lambda place: seconds[place])
     best, quick = models[0], models[quickest]
-    sentence = f"{best['model']} took {number(best['seconds'], 2)} s to tune"
+    sentence = f"{best['model']} took {number(best['seconds'], 2)} seconds to tune"
     sentence += (
-        f", and {quick['model']} ties with it in {number(quick['seconds'], 2)} s."
+        f", and {quick['model']} ties with it in {number(quick['seconds'], 2)}."
         if quickest
         else ", and nothing quicker ties with it."
     )
-    labelled = [0, quickest, int(seconds.argmax()), int(gain(metric, scores).argmin())]
     names, title = [each["model"] for each in models], capital(TITLES[metric])
     yield Chart(
         "Score against time",
         sentence,
-        [trends.score_against_time(names, seconds, scores, title, labelled)],
+        [trends.score_against_time(names, seconds, scores, title)],
         width="half",
         footnote="Better is higher up. An ensemble counts the time of its members' settings.",
     )

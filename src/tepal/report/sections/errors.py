@@ -26,7 +26,7 @@ def _confusion(table: Ints, names: Sequence[str], rows: str) -> Chart:
         sentence = (
             f"It gets {total - wrong.sum():,} of {total:,} {rows} right "
             f"({1 - wrong.sum() / total:.1%}), with {counted(wrong.sum(), 'error')}. The commonest "
-            f"is to call {quoted(names[true])} {quoted(names[said])}, "
+            f"is to take {quoted(names[true])} for {quoted(names[said])}, "
             f"in {counted(wrong.max(), 'row')}."
         )
     codes = shown_classes(table.sum(1))

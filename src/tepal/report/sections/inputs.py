@@ -9,7 +9,7 @@ from tepal.report.blocks import Chart, Key, Spec
 from tepal.report.charts import bars, measurements
 from tepal.report.distributions import box
 from tepal.report.palette import DISTINCT
-from tepal.report.wording import joined, sampled, typed, when
+from tepal.report.wording import joined, nudged, sampled, typed, when
 from tepal.table.wording import counted, quoted
 
 _MOST_PANELS = 12
@@ -51,9 +51,13 @@ def _histograms(survey: Survey, measures: list[Measure]) -> Chart:
         side = "high" if skew(worst) > 0 else "low"
         shape = f"{quoted(worst.name)} is the most lopsided, with a long tail of {side} values."
     panels = [measurements.histogram(survey, measure) for measure in measures]
-    return _small_multiples(
-        survey, measures, "Histograms", f"Rows, stacked by class. {shape}", panels
+    many = len(survey.dataset.schema.classes) > DISTINCT
+    how = (
+        "Rows of all classes; choose one below to see its part."
+        if many
+        else "Rows, stacked by class."
     )
+    return _small_multiples(survey, measures, "Histograms", f"{how} {shape}", panels)
 
 
 def _densities(survey: Survey, measures: list[Measure]) -> Chart:
@@ -133,7 +137,9 @@ def _pair_plot(survey: Survey) -> Chart:
         [measurements.pair_plot(survey, measures, places)],
         by_class=True,
         footnote=joined(
-            _footnote(survey, measures), sampled(len(places), len(survey.dataset.labels))
+            _footnote(survey, measures),
+            nudged(measures),
+            sampled(len(places), len(survey.dataset.labels)),
         ),
     )
 
@@ -170,7 +176,9 @@ def _row_order(survey: Survey, measures: list[Measure]) -> Chart:
         [measurements.by_row(survey, measure, places) for measure in measures],
         by_class=True,
         panel_size="small",
-        footnote=joined(_footnote(survey, measures), sampled(len(places), len(labels))),
+        footnote=joined(
+            _footnote(survey, measures), nudged(measures), sampled(len(places), len(labels))
+        ),
     )
 
 
@@ -208,7 +216,7 @@ def _categories(survey: Survey) -> Iterator[Chart]:
             sentence,
             [panels[index] for index in sorted(panels)],
             by_class=True,
-            panel_size="medium",
+            panel_size="large" if len(panels) == 4 else "medium",
             footnote=_selection(len(panels), len(ranked), "categories"),
         )
 

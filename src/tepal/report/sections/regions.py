@@ -13,21 +13,17 @@ from tepal.report.charts import planes as charts
 from tepal.report.palette import DISTINCT
 from tepal.report.predictions import Predictions
 from tepal.report.sections.anatomy import sample_note
-from tepal.report.wording import joined, sampled
+from tepal.report.wording import joined, nudged, sampled, when
 from tepal.run.result import Run
 from tepal.search.folds import sample
 from tepal.table.wording import counted, quoted
 
 _MOST_POINTS = 300
 _TITLE = "Decision regions"
-
-
-def _other_inputs(run: Run) -> str:
-    kinds = [column.kind == "category" for column in run.dataset.schema.columns]
-    ways = ["other measurements follow their straight-line trend with these two"]
-    ways = ways * (kinds.count(False) > 2) + ["categories take their commonest level"] * any(kinds)
-    caveat = ", so a row can be predicted rightly while it lies in another class's region."
-    return f"To shade the plane, {' and '.join(ways)}{caveat}" if ways else ""
+_OTHER_INPUTS = (
+    "To shade the plane, the other inputs follow their straight-line trend with these two. A real "
+    "row has its own values, so it can be predicted rightly inside another class's region."
+)
 
 
 def _chart(
@@ -55,7 +51,9 @@ def _chart(
         charts.rows_in_plane(plane, dataset, rows, title, under, None),
         charts.rows_in_plane(plane, dataset, rows, "Held-out predictions", None, predicted),
     ]
-    footnote = joined(note, sampled(len(rows), len(run.plan.folds.rows)))
+    footnote = joined(
+        note, nudged([plane.across, plane.up]), sampled(len(rows), len(run.plan.folds.rows))
+    )
     return Chart(_TITLE, sentence, panels, by_class=True, footnote=footnote)
 
 
@@ -64,7 +62,8 @@ def plane_blocks(
 ) -> list[Block]:
     if not planes:
         return [missing(_TITLE, "a plane needs two measurements, and the table has fewer")]
-    note = joined(_other_inputs(run), sample_note(run, portrait)) if portrait else ""
+    others = when(len(run.dataset.schema.columns) > 2, _OTHER_INPUTS)
+    note = joined(others, sample_note(run, portrait)) if portrait else ""
     options = [
         Option(
             f"{plane.across.name} × {plane.up.name}",

@@ -14,7 +14,7 @@ from tepal.table.wording import counted
 Figures = dict[str, dict[str, Any]]
 
 _STATISTICS = {
-    "holdout_accuracy": "accuracy on the rows set aside",
+    "holdout_accuracy": "holdout accuracy",
     "cv_accuracy": "cross-validated accuracy",
     "training_accuracy": "training accuracy",
     "errors": "cross-validated errors",
@@ -66,6 +66,7 @@ def _unnamed(runs: Sequence[Run]) -> Figures:
     """For a study that repeats over seeds and names no figure."""
     return {
         model if len(runs) == 1 else f"{model} ({run.spec.name})": {
+            "run": run.spec.name,
             "statistic": statistic,
             "published": None,
             "values": own[statistic],
@@ -77,7 +78,7 @@ def _unnamed(runs: Sequence[Run]) -> Figures:
     }
 
 
-def _spread(statistic: str, figures: Figures) -> Chart:
+def _spread(statistic: str, figures: Figures, where: str) -> Chart:
     values, is_share = [each["values"] for each in figures.values()], statistic.endswith("accuracy")
     published = [each["published"] for each in figures.values()]
     widths = [max(own) - min(own) for own in values]
@@ -93,22 +94,25 @@ def _spread(statistic: str, figures: Figures) -> Chart:
             "between neighbouring means"
         )
         sentence += ", so one seed cannot rank them." if np.median(widths) > 2 * gap else "."
-    keys = [Key("Seeds (larger for more)", "accent"), Key("Our mean", "ink", "bar")]
+    keys = [Key("Seeds (larger for more)", "accent"), Key("Our mean", "ink", "tick")]
     keys += [Key("Published", "alert", "diamond")] * any(each is not None for each in published)
     title = capital(_STATISTICS[statistic])
     panel = bars.spread(list(figures), values, published, title, is_share)
-    return Chart(f"Spread over seeds: {_STATISTICS[statistic]}", sentence, [panel], keys=keys)
+    return Chart(
+        f"Spread over seeds: {_STATISTICS[statistic]}{where}", sentence, [panel], keys=keys
+    )
 
 
 def _spreads(figures: Figures) -> Iterator[Chart]:
-    for statistic in _STATISTICS:
-        own = {
-            name: figure
-            for name, figure in figures.items()
-            if figure["statistic"] == statistic and len(figure["values"]) > 1
-        }
+    """A chart for each statistic of each run."""
+    groups: dict[tuple[str, str], Figures] = {}
+    for name, figure in figures.items():
+        groups.setdefault((figure["run"], figure["statistic"]), {})[name] = figure
+    several = len({run for run, _ in groups}) > 1
+    for (run, statistic), group in groups.items():
+        own = {name: figure for name, figure in group.items() if len(figure["values"]) > 1}
         if any(len(set(figure["values"])) > 1 for figure in own.values()):
-            yield _spread(statistic, own)
+            yield _spread(statistic, own, f" in run {run}" if several else "")
 
 
 def study_section(runs: Sequence[Run]) -> Section | None:

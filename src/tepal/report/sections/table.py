@@ -18,6 +18,7 @@ from tepal.table.wording import counted, listed, quoted
 
 MOST_CLASSES = 50
 _MOST_BARS = 20
+_FEW_CLASSES = 10
 _FIRST_ROWS, _MOST_COLUMNS = 5, 30
 
 
@@ -46,8 +47,16 @@ def _classes(run: Exploration, width: Width) -> Chart:
             f"The largest class, {quoted(names[most])}, has {counts[most] / counts.sum():.1%} of "
             f"the rows. The smallest, {quoted(names[least])}, has {counted(counts[least], 'row')}."
         )
-    panel = bars.class_counts(shown_classes(counts), counts)
-    return Chart("Classes", sentence, [panel], width=width, footnote=some_classes(len(names)))
+    parts = np.array_split(shown_classes(counts), 3 if len(names) > _FEW_CLASSES else 1)
+    panels = [bars.class_counts(codes, counts) for codes in parts]
+    return Chart(
+        "Classes",
+        sentence,
+        panels,
+        panel_size="medium",
+        width=width,
+        footnote=some_classes(len(names)),
+    )
 
 
 def _splits(runs: Sequence[Run], width: Width) -> Chart:
@@ -156,7 +165,9 @@ def data_section(
 ) -> Section:
     dataset = table.dataset
     gaps, rows = np.isnan(dataset.values).sum(0), len(dataset.labels)
-    width: Width = "half" if len(runs) == 1 else "full"
+    width: Width = (
+        "half" if len(runs) == 1 and len(dataset.schema.classes) <= _FEW_CLASSES else "full"
+    )
     dropping = any(each.spec.outliers != "keep" for each in (table, *runs))
     blocks: list[Block] = [
         *_findings(findings, dataset),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tepal.judge.metrics import TITLES, Metric, gain
-from tepal.report.blocks import Block, Cell, Chart, Key, Option, Table, switch
+from tepal.report.blocks import Block, Cell, Chart, Key, Option, Table, Width, switch
 from tepal.report.charts import trends
 from tepal.report.wording import capital, joined, points, score, score_cell, setting, settings, when
 from tepal.run.result import Run
@@ -32,6 +32,11 @@ def _varied(tried: list[Tried]) -> list[str]:
     return [name for name in names if len(set(map(setting, _values(tried, name)))) > 1]
 
 
+def _width(tried: list[Tried]) -> Width:
+    narrow = len(_varied(tried)) <= 2 and all(each["status"] == _FINISHED for each in tried)
+    return "half" if narrow else "full"
+
+
 def _grid(model: str, tried: list[Tried], metric: Metric) -> Table:
     names, metrics = _varied(tried), list(dict.fromkeys([metric, "accuracy", "log_loss"]))
     stopped = any(each["status"] != _FINISHED for each in tried)
@@ -55,6 +60,7 @@ def _grid(model: str, tried: list[Tried], metric: Metric) -> Table:
         [*names, *(capital(TITLES[name]) for name in metrics), *["Outcome"] * stopped],
         rows,
         scrolls=True,
+        width=_width(tried),
         footnote=joined(
             when(fixed, f"All have {fixed}."),
             "These are plain held-out scores, so the best of them flatters a little.",
@@ -69,11 +75,15 @@ def _effects(model: str, tried: list[Tried], metric: Metric) -> Iterator[Chart]:
     finished = [each for each in scored if each["status"] == _FINISHED]
     alike = finished if len(finished) > 1 else [each for each in scored if each not in finished]
     scores, panels, reaches = np.array([each[metric] for each in alike]), [], {}
+    seen: list[list[int]] = []
     for name in _varied(alike):
         given = _values(alike, name)
         ordered = sorted(given, key=lambda it: (0, it) if _is_number(it) else (1, setting(it)))
         labels = list(dict.fromkeys(map(setting, ordered)))
         places = np.array([labels.index(setting(value)) for value in given])
+        if places.tolist() in seen:  # it only ever moves together with another setting
+            continue
+        seen.append(places.tolist())
         tops = np.array([gain(metric, scores[places == at]).max() for at in range(len(labels))])
         reaches[name] = (float(np.ptp(tops)), labels[tops.argmax()])
         title = capital(TITLES[metric])
@@ -89,11 +99,12 @@ def _effects(model: str, tried: list[Tried], metric: Metric) -> Iterator[Chart]:
         f"{name} matters most: it moves {TITLES[metric]} by {amount}, and is best at {value}."
     )
     yield Chart(
-        f"How each setting moves the score of {model}",
+        f"How settings move {model}",
         sentence if reach > 5e-4 else "With the rest well chosen, no one setting moves the score.",
         panels,
-        keys=[Key("Best at that value", "accent"), Key("Other settings", "muted")],
+        keys=[Key("Best at that value", "accent"), Key("Every setting", "muted")][: len(panels)],
         panel_size="small",
+        width=_width(tried),
         footnote=f"Shows {TITLES[metric]}, with better higher up, for the settings that were "
         + ("cross-validated." if alike is finished else "dropped after a trial."),
     )

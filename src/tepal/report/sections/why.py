@@ -130,8 +130,8 @@ def _hard_rows(run: Run, survey: Survey) -> Block:
     header = ["Row", "Class", "Taken for", "Models wrong", "Probability"]
     return Table(
         title,
-        f"Most models miss {counted(len(hard), 'row')}, and every one of them misses "
-        f"{np.count_nonzero(wrong == len(answers)):,}. Check these first: they may be mislabelled.",
+        f"More than half of the models miss {counted(len(hard), 'row')} "
+        f"({len(hard) / len(places):.1%}). Check such rows: they may be mislabelled.",
         header + [schema.columns[at].name for at in inputs],
         rows,
         name="hard-rows",
