@@ -43,8 +43,8 @@ def profile_of(schema: Schema, values: Floats, labels: Ints) -> dict[str, Any]:
         }
         for at, overall in enumerate(_summaries(schema, everyone))
     ]
-    farthest = np.quantile(Surroundings(columns).remoteness(everyone), 0.995)
-    return {"counts": counts.tolist(), "columns": columns, "reach": _short(1.25 * farthest)}
+    farthest = np.quantile(Surroundings(columns).remoteness(everyone), 0.995, method="lower")
+    return {"counts": counts.tolist(), "columns": columns, "reach": round(1.3 * float(farthest), 3)}
 
 
 class Surroundings:
@@ -70,7 +70,7 @@ class Surroundings:
                 squares = np.minimum(((values - centre) / spread) ** 2, _LARGEST)
                 mean = np.nansum(squares, axis=1) / np.isfinite(squares).sum(axis=1)
                 nearest = np.fmin(nearest, mean)
-        return np.sqrt(np.nan_to_num(nearest))
+        return np.where(nearest > 0, np.sqrt(nearest), 0)
 
 
 def _summaries(schema: Schema, values: Floats) -> list[dict[str, Any] | None]:
@@ -108,7 +108,7 @@ def _common_levels(codes: Floats) -> dict[str, Any] | None:
     return {"typical": shares[0][0], "shares": shares} if shares else None
 
 
-def _short(number: float, spread: float = 0) -> float:
+def _short(number: float, spread: float) -> float:
     """Rounded to a hundredth of `spread` or finer."""
     if spread > 0:
         return round(float(number), 2 - math.floor(math.log10(spread)))
@@ -118,7 +118,7 @@ def _short(number: float, spread: float = 0) -> float:
 def _decimals(values: Floats) -> int:
     """As many as the table has, but no more than a slider can tell apart."""
     values = values[np.isfinite(values)]
-    spread = np.ptp(values) if len(values) else 0
+    spread = (np.ptp(np.quantile(values, [0.05, 0.95])) or np.ptp(values)) if len(values) else 0
     most = max(0, 3 - math.floor(math.log10(spread))) if spread > 0 else 0
     exact = (it for it in range(min(most, 15)) if np.allclose(values.round(it), values, 1e-9, 0))
     return next(exact, most)

@@ -1,0 +1,116 @@
+"""A saved model as one ONNX graph that stands alone: an input for each column, a label as text."""
+
+import json
+import math
+from collections.abc import Sequence
+
+import onnx
+from onnx import ModelProto, TensorProto, helper
+
+import tepal
+from tepal.model.graph import DOUBLE, FLOAT, INPUT, OPSETS, Graph, Node
+from tepal.model.output import free_names
+from tepal.model.predictor import Model
+from tepal.table.numbers import parse_number
+from tepal.table.schema import UNSEEN, Column, Schema
+
+_ML = "ai.onnx.ml"
+_GAPS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "None", "none", "NULL", "null")
+_CONVENTIONS = {
+    "number": "double, rows × 1. NaN and infinities are gaps.",
+    "date": "double, rows × 1: days since 1970-01-01 UTC. NaN is a gap.",
+    "category": "string, rows × 1, spelled as in `levels`. The empty string is a gap.",
+}
+
+
+def named_graph(model: Model) -> ModelProto:
+    """The saved graph, unchanged, between nodes that type the inputs and name the class."""
+    schema = model.schema
+    names = [column.name for column in schema.columns]
+    label, probabilities = free_names(["label", "probabilities"], names)
+    prefix = "tepal/"
+    while any(name.startswith(prefix) for name in names):
+        prefix = f"_{prefix}"
+    saved = onnx.compose.add_prefix(onnx.load_from_string(model.archive.graph), prefix)
+
+    before, after = Graph(f"{prefix}before"), Graph(f"{prefix}after")
+    before.nodes.append(Node("Identity", [_typed_values(before, schema)], [prefix + INPUT], {}))
+    naming = {"keys_int64s": range(len(schema.classes)), "values_strings": schema.classes}
+    after.nodes += [
+        Node("LabelEncoder", [f"{prefix}label"], [label], naming, _ML),
+        Node("Identity", [f"{prefix}probabilities"], [probabilities], {}),
+    ]
+    graph = helper.make_graph(
+        [*map(_node, before.nodes), *saved.graph.node, *map(_node, after.nodes)],
+        "tepal",
+        [
+            helper.make_tensor_value_info(it.name, _type_of(it), ["rows", 1])
+            for it in schema.columns
+        ],
+        [
+            helper.make_tensor_value_info(label, TensorProto.STRING, ["rows"]),
+            helper.make_tensor_value_info(probabilities, FLOAT, ["rows", len(schema.classes)]),
+        ],
+        [
+            *(onnx.numpy_helper.from_array(it, name) for name, it in before.constants.items()),
+            *saved.graph.initializer,
+        ],
+    )
+    versions = OPSETS | {opset.domain: opset.version for opset in saved.opset_import}
+    result = helper.make_model(
+        graph,
+        opset_imports=[helper.make_opsetid(*pair) for pair in versions.items()],
+        ir_version=saved.ir_version,
+        producer_name="tepal",
+        producer_version=tepal.__version__,
+    )
+    helper.set_model_props(result, _metadata(model, label, probabilities))
+    onnx.checker.check_model(result)
+    return result
+
+
+def _typed_values(graph: Graph, schema: Schema) -> str:
+    """What `Encoder` does in Python, as nodes."""
+    marks = schema.missing or ()
+    columns = [_typed_column(graph, column, marks) for column in schema.columns]
+    values = graph.op("Concat", *columns, axis=1)
+    return graph.op("Where", graph.op("Less", graph.op("Abs", values), math.inf), values, math.nan)
+
+
+def _typed_column(graph: Graph, column: Column, marks: Sequence[str]) -> str:
+    values = column.name
+    if column.kind == "category":
+        codes = dict.fromkeys([*_GAPS, *marks], math.nan)
+        codes |= {level: float(code) for code, level in enumerate(column.levels)}
+        table = {"keys_strings": list(codes), "values_floats": list(codes.values())}
+        coded = graph.op("LabelEncoder", values, domain=_ML, default_float=UNSEEN, **table)
+        return graph.cast(coded, DOUBLE)
+    if column.kind == "number":
+        for mark in filter(math.isfinite, map(parse_number, marks)):
+            values = graph.op("Where", graph.op("Equal", values, mark), math.nan, values)
+    return values
+
+
+def _node(node: Node) -> onnx.NodeProto:
+    return helper.make_node(
+        node.kind, node.inputs, node.outputs, domain=node.domain, **node.attributes
+    )
+
+
+def _type_of(column: Column) -> int:
+    return TensorProto.STRING if column.kind == "category" else DOUBLE
+
+
+def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
+    schema = model.schema
+    entries = {
+        "target": schema.target,
+        "classes": schema.classes,
+        "inputs": [
+            {"name": it.name, "kind": it.kind, "levels": it.levels} for it in schema.columns
+        ],
+        "outputs": {"label": label, "probabilities": probabilities},
+        "conventions": _CONVENTIONS,
+        "expected": model.archive.manifest.get("expected"),
+    }
+    return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}

@@ -1,0 +1,138 @@
+"""The routes."""
+
+import mimetypes
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, Request
+from pydantic_core import to_json
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import ASGIApp
+
+from tepal.errors import InputError
+from tepal.model.predictor import CellError, Model
+from tepal.serve.description import describe, saved_profile
+from tepal.serve.explain import Explainer
+from tepal.serve.guard import UPLOAD_PATH, Access, Guard, refusal
+from tepal.serve.limits import Limits
+from tepal.serve.openapi import openapi_of
+from tepal.serve.pictures import MEDIA_TYPES
+from tepal.serve.rows import Row, read_rows
+from tepal.serve.upload import predict_upload
+
+_STATIC = Path(__file__).with_name("static")
+_JSON = "application/json"
+# Within both sizes, handing a request to a thread takes longer than answering it.
+_SMALL_BODY_BYTES, _SMALL_GRAPH_BYTES = 2**11, 2**22
+_LARGE_BODY_BYTES = 2**16
+
+
+def create_app(model: Model, access: Access, pictures: Mapping[int, Path]) -> ASGIApp:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    limits = Limits.of(model.schema)
+    description = describe(model, limits, pictures)
+    openapi = openapi_of(description, limits, has_token=access.token is not None)
+    documents = {"/model": description, "/openapi.json": openapi, "/health": {"status": "ok"}}
+    fixed = {path: (to_json(document), _JSON) for path, document in documents.items()}
+    for path, content in (fixed | _page_files() | _picture_files(pictures)).items():
+        app.add_route(path, _always(*content), ["GET"])
+    _add_predictions(app, model, limits)
+    for kind in (InputError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
+    return Guard(app, access, limits)
+
+
+def _page_files() -> dict[str, tuple[bytes, str]]:
+    types = mimetypes.MimeTypes().types_map[True]  # Python's own; Windows's can be wrong
+    pages = {"index.html": "/", "docs.html": "/docs"}
+    return {
+        pages.get(file.name, f"/static/{file.name}"): (file.read_bytes(), types[file.suffix])
+        for file in _STATIC.iterdir()
+        if file.suffix in types
+    }
+
+
+def _picture_files(pictures: Mapping[int, Path]) -> dict[str, tuple[bytes, str]]:
+    return {
+        f"/pictures/{at}": (file.read_bytes(), MEDIA_TYPES[file.suffix.lower()])
+        for at, file in pictures.items()
+    }
+
+
+def _always(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
+    async def respond(_: Request) -> Response:
+        return Response(content, media_type=media_type)
+
+    return respond
+
+
+def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
+    explainer = Explainer(model, saved_profile(model))
+    is_quick = len(model.archive.graph) < _SMALL_GRAPH_BYTES
+    # Large requests wait for one another, which bounds memory and lets small ones pass.
+    large_lane, small_lane = CapacityLimiter(2), CapacityLimiter(8)
+
+    def predicted(body: bytes) -> Response:
+        return _response(_predictions(model, read_rows(body, model.schema, limits.rows)))
+
+    def explained(body: bytes) -> Response:
+        rows = read_rows(body, model.schema, most=1)
+        pairs = zip(_predictions(model, rows), rows, strict=True)
+        return _response([prediction | explainer.explain(row) for prediction, row in pairs])
+
+    async def in_thread(work: Callable[[bytes], Response], body: bytes) -> Response:
+        lane = large_lane if len(body) > _LARGE_BODY_BYTES else small_lane
+        return await to_thread.run_sync(work, body, limiter=lane)
+
+    async def predict(request: Request) -> Response:
+        body = await request.body()
+        is_small = is_quick and len(body) <= _SMALL_BODY_BYTES
+        return predicted(body) if is_small else await in_thread(predicted, body)
+
+    async def explain(request: Request) -> Response:
+        return await in_thread(explained, await request.body())
+
+    async def predict_file(request: Request) -> Response:
+        async with request.form(max_files=1, max_fields=8) as form:
+            file, options = form.get("file"), request.query_params
+            if not isinstance(file, UploadFile):
+                raise InputError("Send the table as the form field `file`: curl -F file=@new.csv")
+            return await to_thread.run_sync(
+                predict_upload, model, file, options, limiter=large_lane
+            )
+
+    for path, route in {
+        "/predict": predict,
+        "/explain": explain,
+        UPLOAD_PATH: predict_file,
+    }.items():
+        app.add_route(path, route, ["POST"])
+
+
+def _predictions(model: Model, rows: list[Row]) -> list[dict[str, Any]]:
+    if not rows:
+        return []
+    answers, classes = model.answer(rows, strict=True), model.schema.classes
+    each = zip(answers.labels, answers.probabilities.tolist(), answers.notes, strict=True)
+    return [
+        {"label": label, "probabilities": dict(zip(classes, shares, strict=True)), "notes": notes}
+        for label, shares, notes in each
+    ]
+
+
+def _response(predictions: list[dict[str, Any]]) -> Response:
+    return Response(to_json({"predictions": predictions}), media_type=_JSON)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error)
+    fault: dict[str, Any] = {"detail": str(error).encode(errors="replace").decode()}
+    if isinstance(error, CellError):
+        fault |= {"row": error.row + 1} | ({"field": error.column} if error.column else {})
+    return Response(to_json(fault), 422, media_type=_JSON)

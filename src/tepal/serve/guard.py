@@ -1,0 +1,89 @@
+"""What every request passes first: the Host header, the token and the size of the body."""
+
+import re
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tepal.serve.limits import Limits, in_megabytes
+
+UPLOAD_PATH = "/predict/file"
+_OPEN_PATHS = ("/", "/docs", "/health")  # like /static, they say nothing of the model
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_SAFE_HEADERS = [
+    (b"content-security-policy", _POLICY),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cache-control", b"no-store"),
+]
+
+
+@dataclass(frozen=True)
+class Access:
+    hosts: Collection[str] | None  # the names to answer to; None for any
+    token: str | None = None
+
+
+def refusal(error: HTTPException) -> Response:
+    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+
+
+def _too_large(most: int) -> HTTPException:
+    advice = "Send it in parts, or use `tepal predict`."
+    return HTTPException(413, f"The body is over the limit of {in_megabytes(most)}. {advice}")
+
+
+class Guard:
+    """Plain ASGI, since Starlette's base class for middleware costs more than a prediction."""
+
+    def __init__(self, app: ASGIApp, access: Access, limits: Limits) -> None:
+        self._app, self._access, self._limits = app, access, limits
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_upload = scope["path"] == UPLOAD_PATH
+        most = self._limits.upload_bytes if is_upload else self._limits.body_bytes
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > most:
+                raise _too_large(most)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_SAFE_HEADERS]
+            await send(message)
+
+        fault = self._fault(scope["path"], Headers(scope=scope), most)
+        app = refusal(fault) if fault else self._app
+        await app(scope, receive_within_limit, send_with_headers)
+
+    def _fault(self, path: str, headers: Headers, most: int) -> HTTPException | None:
+        hosts = self._access.hosts
+        # Otherwise a web site could point a name of its own at this machine and read the answers.
+        if hosts is not None and re.sub(r":\d*$", "", headers.get("host", "")).lower() not in hosts:
+            advice = "Use the address that it printed, or start it with --allow-host."
+            return HTTPException(400, f"The server does not answer to this Host. {advice}")
+        if not (path in _OPEN_PATHS or path.startswith("/static/") or self._has_token(headers)):
+            advice = "Send it in the header `Authorization: Bearer TOKEN`."
+            challenge = {"WWW-Authenticate": "Bearer"}
+            return HTTPException(401, f"The token is missing or wrong. {advice}", challenge)
+        return _too_large(most) if float(headers.get("content-length", 0)) > most else None
+
+    def _has_token(self, headers: Headers) -> bool:
+        if self._access.token is None:
+            return True
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        is_right = secrets.compare_digest(given.strip().encode(), self._access.token.encode())
+        return is_right and scheme.lower() == "bearer"

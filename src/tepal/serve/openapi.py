@@ -1,0 +1,142 @@
+"""The OpenAPI document, made from the model's own columns.
+
+Written out as data, because a column's name need not be one that a pydantic field can have.
+"""
+
+from typing import Any
+
+import tepal
+from tepal.model.output import WRITERS
+from tepal.serve.guard import UPLOAD_PATH
+from tepal.serve.limits import Limits, in_megabytes
+from tepal.table.dates import date_text
+
+Json = dict[str, Any]
+
+_TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
+
+
+def _object(properties: Json, **more: Any) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties)} | more
+
+
+def _list(items: Json, **more: Any) -> Json:
+    return {"type": "array", "items": items} | more
+
+
+def _named(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _json(schema: Json, **more: Any) -> Json:
+    return {"application/json": {"schema": schema} | more}
+
+
+def _field(column: Json) -> Json:
+    if column["kind"] == "category":
+        about = "A category. One not seen in training gets a note."
+        return {"type": ["string", "null"], "description": about, "examples": column["levels"]}
+    is_date = column["kind"] == "date"
+    show = date_text if is_date else "{:g}".format
+    low, high = (show(column[end] or 0) for end in ("low", "high"))
+    about = f"A {column['kind']}. Training had {low} to {high} {column['unit']}".strip()
+    return {"type": ["string" if is_date else "number", "null"], "description": f"{about}."}
+
+
+def _example(column: Json) -> str | float | None:
+    if not column["all"]:
+        return None
+    typical: float = round(column["all"]["typical"], column["decimals"])
+    if column["kind"] == "category":
+        return str(column["levels"][typical])
+    return date_text(typical) if column["kind"] == "date" else typical
+
+
+def _operation(summary: str, about: str, gives: Json, takes: Json | None = None) -> Json:
+    responses = {
+        "200": {"description": "Done.", "content": gives},
+        "4XX": {"description": "A fault in the request.", "content": _json(_named("Fault"))},
+    }
+    body = {"requestBody": {"required": True, "content": takes}} if takes else {}
+    return {"summary": summary, "description": about, **body, "responses": responses}
+
+
+def _schemas(model: Json) -> Json:
+    label = _TEXT | {"enum": model["classes"]}
+    prediction = {
+        "label": label,
+        "probabilities": _object(dict.fromkeys(model["classes"], _NUMBER)),
+        "notes": _list(_TEXT),
+    }
+    reasons = {
+        "unusual": {"type": "boolean"},
+        "rivals": _list(label),
+        "drivers": _list(_object({"input": _TEXT, "effect": _NUMBER})),
+    }
+    row_number = {"type": "integer", "description": "Counted from 1."}
+    return {
+        "Row": _object({column["name"]: _field(column) for column in model["inputs"]}),
+        "Prediction": _object(prediction),
+        "Explanation": _object(prediction | reasons),
+        "Fault": _object({"detail": _TEXT, "row": row_number, "field": _TEXT}, required=["detail"]),
+    }
+
+
+def _paths(model: Json, limits: Limits) -> Json:
+    example = {"rows": [{column["name"]: _example(column) for column in model["inputs"]}]}
+
+    def rows(most: int) -> Json:
+        return _json(_object({"rows": _list(_named("Row"), maxItems=most)}), example=example)
+
+    def predictions(name: str) -> Json:
+        return _json(_object({"predictions": _list(_named(name))}))
+
+    file = _TEXT | {"format": "binary"}
+    predict = _operation(
+        "Predict rows",
+        f"Takes up to {limits.rows:,} rows and {in_megabytes(limits.body_bytes)}. Every input "
+        "must be there, with null for a missing value. Other fields are ignored.",
+        predictions("Prediction"),
+        rows(limits.rows),
+    )
+    upload = _operation(
+        "Predict a file",
+        f"Takes a table of up to {in_megabytes(limits.upload_bytes)} as the form field 'file', and "
+        "gives it back with predictions. The header Tepal-Warnings holds a JSON list.",
+        {"*/*": {"schema": file}},
+        {"multipart/form-data": {"schema": _object({"file": file})}},
+    )
+    options = {"format": {"enum": list(WRITERS), "default": "csv"}, "sheet": {}, "encoding": {}}
+    upload["parameters"] = [
+        {"name": name, "in": "query", "schema": _TEXT | more} for name, more in options.items()
+    ]
+    explain = _operation(
+        "Explain one row",
+        "The prediction, with how much each input adds to the probability of its label, and "
+        "whether the row is unlike those of training.",
+        predictions("Explanation"),
+        rows(1),
+    )
+    about = "Its inputs, classes, class summaries and expected scores."
+    health = _operation("Check the server", "Needs no token.", _json(_object({"status": _TEXT})))
+    return {
+        "/predict": {"post": predict},
+        UPLOAD_PATH: {"post": upload},
+        "/explain": {"post": explain},
+        "/model": {"get": _operation("Describe the model", about, _json({"type": "object"}))},
+        "/health": {"get": health | {"security": []}},
+    }
+
+
+def openapi_of(model: Json, limits: Limits, *, has_token: bool) -> Json:
+    """`model` is the description that `/model` gives."""
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": f"Predict {model['target']}", "version": tepal.__version__},
+        "paths": _paths(model, limits),
+        "components": {
+            "schemas": _schemas(model),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+        "security": [{"token": []}] if has_token else [],
+    }
