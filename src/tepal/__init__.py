@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 from tepal.errors import InputError
 
 if TYPE_CHECKING:
+    from tepal.classifier import TepalClassifier
     from tepal.model.predictor import Model, load
     from tepal.run.api import compare, explore, study
     from tepal.run.result import Run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "Run", "compare", "explore", "load", "study"]
+__all__ = ["InputError", "Model", "Run", "TepalClassifier", "compare", "explore", "load", "study"]
 
 # Imported on first use, so that `--help` and prediction never pay for training libraries.
 _HOMES = {
     "Model": "model.predictor",
     "Run": "run.result",
+    "TepalClassifier": "classifier",
     "compare": "run.api",
     "explore": "run.api",
     "load": "model.predictor",
