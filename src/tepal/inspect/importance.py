@@ -12,9 +12,9 @@ from tepal.search.folds import sample
 from tepal.search.jobs import Split
 
 _MOST_INPUTS = 40
-_MOST_QUERIES, _MOST_QUERY_CELLS = 8000, 2_000_000
+_MOST_QUERIES, _MOST_QUERY_CELLS = 6000, 2_000_000
 _MOST_SHUFFLES = 5
-_MOST_TRAINING_ROWS = 4000
+_MOST_TRAINING_ROWS = 2000
 
 
 @dataclass(frozen=True)

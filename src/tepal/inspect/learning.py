@@ -49,7 +49,7 @@ class Lessons:
         self._full = min(
             round(np.mean([len(f.train) for f in folds])), len(run.decision.trained_on)
         )
-        growth = 2 if self._full < _MANY_ROWS else 3
+        growth = 2 if self._full < _MANY_ROWS else 4
         largest = min(self._full // growth, _MOST_TRAINING_ROWS)
         sizes = (largest // growth**steps for steps in (2, 1, 0))
         self._sizes = [size for size in sizes if size >= 2 * run.plan.shape.classes]

@@ -67,5 +67,5 @@ def _plane(survey: Survey, across: Measure, up: Measure, side: int) -> Plane:
 def planes_of(survey: Survey) -> list[Plane]:
     if len(survey.measures) < 2:
         return []
-    side = 40 if survey.values.shape[1] <= 100 else 24
+    side = 34 if survey.values.shape[1] <= 100 else 24
     return [_plane(survey, across, up, side) for across, up in _pairs(survey)]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
+from threadpoolctl import threadpool_limits
 
 from tepal.inspect.inspection import inspect
 from tepal.inspect.survey import Survey, survey_of
@@ -91,7 +92,8 @@ def render_page(table: Exploration) -> str:
     runs = [table, *table.others] if isinstance(table, Run) else []
     findings, classes = _findings(table, runs), table.dataset.schema.classes
     notes = [each.message for each in findings if not each.serious]
-    sections = _sections(table, runs, survey_of(table.dataset), notes)
+    with threadpool_limits(1):  # on products this small, threads cost more than they save
+        sections = _sections(table, runs, survey_of(table.dataset), notes)
     specs: list[Spec] = []
 
     def register(spec: Spec) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tepal.inspect.survey import Measure
+from tepal.judge.metrics import TITLES
 from tepal.report.blocks import Cell
 from tepal.table.schema import Column
 from tepal.table.wording import counted
@@ -18,6 +19,10 @@ _PERCENTAGES = ("accuracy", "balanced_accuracy")
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def metric_title(metric: str) -> str:
+    return capital(TITLES[metric])
 
 
 def points(difference: float) -> str:

@@ -74,10 +74,11 @@ function specFor(plot, width) {
   spec.params = [...(spec.params ?? []), ...Object.entries(values).map(([name, value]) => ({ name, value }))];
   fixClassScales(spec);
   if (spec.usermeta?.cells) {
-    const across = Math.floor((width - 72) / spec.usermeta.cells) - spec.spacing;
+    const across = Math.floor((width - 56) / spec.usermeta.cells) - spec.spacing;
     const up = Math.min(across, 165);
     Object.assign(config.view, { continuousWidth: across, continuousHeight: up, stroke: theme.line });
-    Object.assign(config.axis, { titleLimit: up, grid: false });
+    Object.assign(config.axis, { titleLimit: up + spec.spacing, grid: false });
+    if (across < 100) Object.assign(config.axis, { titleFontSize: 9, labelFontSize: 9, titlePadding: 4 });
   } else if (!spec.width) {
     spec.width = Math.min(width, spec.usermeta?.widest ?? width);
     spec.autosize = { type: "fit-x", contains: "padding" };
@@ -94,6 +95,7 @@ function draw(plot) {
     old?.finalize();
     const { view } = await vegaEmbed(plot, specFor(plot, width), EMBEDDING);
     plot.style.minHeight = `${plot.querySelector("svg").getAttribute("height")}px`;
+    plot.scrollLeft = (plot.scrollWidth - width) / 2; // a wide tree starts at its root
     plot.setAttribute("role", "img");
     plot.setAttribute("aria-label", plot.closest("figure").querySelector("figcaption").innerText);
     plot.dataset.drawn = "";

@@ -13,7 +13,7 @@ from tepal.report.palette import DISTINCT
 _STEP = 26
 
 
-def _height(count: int) -> int:
+def height_for(count: int) -> int:
     return count * (_STEP + 12 * (count <= 4) if count <= 20 else 16)
 
 
@@ -25,7 +25,7 @@ def class_counts(codes: Ints, counts: Ints) -> Spec:
     tip = "{classes[c]}\n{n:,} rows, {share:.1%}"
     bars = g.mark("bar", at | {"color": g.BY_CLASS}, tip, cornerRadiusEnd=2)
     text = g.mark("text", at | {"text": {"field": "n", "format": ","}}, align="left", dx=4)
-    return g.panel(g.layers(source, bars, text), height=_height(len(codes)))
+    return g.panel(g.layers(source, bars, text), height=height_for(len(codes)))
 
 
 def class_shares(names: Sequence[str], counts: Ints, title: str = "") -> Spec:
@@ -47,7 +47,9 @@ def class_shares(names: Sequence[str], counts: Ints, title: str = "") -> Spec:
         fits = "datum.s * width > 7 * length(format(datum.n, ',')) + 2 ? 1 : 0"
         ink = g.paint("datum.c == 0 ? 'white' : 'black'")
         marks.append(g.mark("text", at, tip, color=ink, opacity={"expr": fits}))
-    return g.panel(g.layers(source, *marks), height=_height(len(names)), title=title, names=names)
+    return g.panel(
+        g.layers(source, *marks), height=height_for(len(names)), title=title, names=names
+    )
 
 
 def amounts(
@@ -65,7 +67,7 @@ def amounts(
     if errors is not None:
         span = at | {"x": across | g.of("a"), "x2": g.of("b")}
         marks.append(g.mark("rule", span, tip, color=g.paint("ink")))
-    return g.panel(g.layers(source, *marks), height=_height(len(names)), names=names)
+    return g.panel(g.layers(source, *marks), height=height_for(len(names)), names=names)
 
 
 def accuracies(names: Sequence[str], **series: Sequence[float]) -> Spec:

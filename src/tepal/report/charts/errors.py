@@ -93,12 +93,11 @@ def class_curves(curves: Sequence[Curves], roc: bool) -> Spec:
 
 def calibration(bins: Reliability) -> Spec:
     at = {"x": _unit("x", "Stated probability"), "y": _unit("y", "How often it was so")}
-    scale = {"range": [15, 260], "zero": True}
+    scale = {"range": [25, 320], "zero": True}
     area = {"field": "n", "type": "quantitative", "legend": None, "scale": scale}
     tip, colour = "{n:,} rows\nStated {x:.1%}, observed {y:.1%}", g.paint("accent")
     drawn = g.layers(
         g.data(x=g.short(bins.stated), y=g.short(bins.observed), n=bins.rows),
-        g.mark("line", at, color=colour, strokeWidth=1, opacity=0.5),
         g.mark("circle", at | {"size": area}, tip, color=colour, opacity=0.9),
     )
     return g.panel(_diagonal(at["x"], at["y"]), drawn, height=_HEIGHT)

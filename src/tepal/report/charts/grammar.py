@@ -8,6 +8,7 @@ and the text comes from a list: `names` is set by the spec. The page sets `class
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from tepal.inspect.planes import MARGIN
 from tepal.inspect.survey import Measure
 from tepal.report.blocks import Spec
 
+_CALENDAR = {"Y": "%Y", "M": "%b %Y", "D": "%-d %b", "h": "%H:%M", "s": "%H:%M:%S"}
 _LETTER_WIDTH = 6
 _DAY = 86_400_000  # in milliseconds
 
@@ -36,6 +38,8 @@ def fading(opacity: float = 1.0) -> Spec:
 
 def _listed(values: Any) -> list[Any]:
     if isinstance(values, np.ndarray):
+        if values.dtype.kind != "f":
+            return list(values.tolist())
         values = values.tolist()
     return [_rounded(each) if isinstance(each, float) else each for each in values]
 
@@ -57,6 +61,7 @@ def short(values: Any) -> Floats:
     return np.round(np.asarray(values, float), 4)
 
 
+@lru_cache
 def _tooltip(template: str) -> str:
     """`{n:,}` shows a field in a format, and `{classes[c]}` an entry of a list."""
     pieces = []
@@ -136,16 +141,25 @@ def placed(measure: Measure, units: Any) -> Floats:
     return np.round(values / step) * step
 
 
+def _calendar(low: float, high: float) -> Spec:
+    """Ticks at whole years, months or the like. Vega-Lite cannot share a time scale's domain."""
+    for unit in _CALENDAR:
+        first, last = np.array([int(low), int(high)], "datetime64[ms]").astype(
+            f"datetime64[{unit}]"
+        )
+        if (count := int((last - first).astype(int))) >= 2:
+            break
+    ticks = np.arange(first + 1, last + 1, 1 + count // 5).astype("datetime64[ms]").astype(np.int64)
+    return {"values": ticks.tolist(), "labelExpr": f"utcFormat(datum.value, '{_CALENDAR[unit]}')"}
+
+
 def measured(field: str, measure: Measure, titled: bool = True, **axis: Any) -> Spec:
     domain = placed(measure, [-MARGIN, 1 + MARGIN])
-    axis = {"tickCount": 3 if measure.is_date else 5, **axis}
-    channel = quantity(field, measure.name if titled else None, domain, **axis)
-    if measure.is_date:
-        return channel | {"type": "temporal", "scale": {"type": "utc", "domain": _listed(domain)}}
     size = float(np.abs(domain).max())
     style = "~g" if 1e-3 < size < 1e4 else "~s" if 1e4 <= size < 1e9 else "~e"
-    channel["axis"]["labelExpr"] = f"format(datum.value, '.6{style}')"
-    return channel
+    labels: Spec = {"labelExpr": f"datum.value ? format(datum.value, '.6{style}') : '0'"}
+    axis = {"tickCount": 5} | axis | (_calendar(*domain) if measure.is_date else labels)
+    return quantity(field, measure.name if titled else None, domain, **axis)
 
 
 def shown(field: str, measure: Measure) -> str:

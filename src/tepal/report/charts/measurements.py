@@ -33,8 +33,11 @@ def histogram(survey: Survey, measure: Measure) -> Spec:
     at = {"x": across, "x2": g.of("b"), "y": up, "y2": g.of("base")}
     tip = f"{{n:,}} rows from {g.shown('a', measure)} to {g.shown('b', measure)}"
     look, own = {"x2Offset": -0.8, "clip": True}, at | {"color": g.BY_CLASS}
-    named, shown = "{classes[c]}\n" + tip, "datum.c == focus" if many else ""
-    parts = [g.layers(source, g.mark("rect", own, named, shown, opacity=g.fading(0.9), **look))]
+    named, opacity = (
+        "{classes[c]}\n" + tip,
+        {"expr": "+(datum.c == focus)"} if many else g.fading(0.9),
+    )
+    parts = [g.layers(source, g.mark("rect", own, named, opacity=opacity, **look))]
     if many:
         totals = counts.sum(1)
         whole = g.data(a=lefts, b=rights, n=totals, top=totals, base=0 * totals)
@@ -103,10 +106,10 @@ def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
     return g.panel(*parts, height=step * len(drawn), title=measure.name, names=names)
 
 
-def dots(encoding: Spec, tip: str, count: int, size: float = 1.0) -> Spec:
-    """Rows as points. Shape repeats the colour, for readers who cannot tell the colours apart."""
+def dots(encoding: Spec, tip: str, count: int, size: float, cramped: float = 1.0) -> Spec:
+    """Rows as points, scaled by `cramped` on a phone. Shape repeats what the colour says."""
     encoding = {**encoding, "color": g.BY_CLASS, "shape": g.BY_CLASS}
-    area = size * (30 if count <= 200 else 18)
+    area = {"expr": f"{size * (28 if count <= 200 else 17):.0f} * (room < 500 ? {cramped} : 1)"}
     return g.mark("point", encoding, tip, filled=True, size=area, opacity=g.fading(0.8))
 
 
@@ -146,7 +149,9 @@ def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec
     fields = {field: g.placed(it, survey.units(it)[places]) for field, it in named.items()}
 
     def channel(at: int, outer: bool) -> Spec:
-        return g.measured(f"v{at}_at", measures[at], outer, labels=outer, ticks=False, tickCount=3)
+        return g.measured(
+            f"v{at}_at", measures[at], outer, labels=outer, ticks=False, tickCount=3, labelFlush=8
+        )
 
     def cell(row: int, column: int) -> Spec:
         across = channel(column, row == len(measures) - 1)
@@ -155,7 +160,7 @@ def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec
         tip = "Row {row:,}, {classes[c]}" + "".join(
             f"\n{{names[{at}]}}: {g.shown(f'v{at}', measures[at])}" for at in (column, row)
         )
-        return dots({"x": across, "y": channel(row, column == 0)}, tip, len(places), 0.7)
+        return dots({"x": across, "y": channel(row, column == 0)}, tip, len(places), 0.7, 0.35)
 
     count = len(measures)
     return {

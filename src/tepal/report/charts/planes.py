@@ -21,23 +21,17 @@ def _axes(plane: Plane) -> Spec:
 
 def _rectangles(cells: Ints) -> Ints:
     """Left, right, bottom, top and class. Like cells merge along lines, and like lines upwards."""
-    boxes: list[list[int]] = []
-    below: dict[tuple[int, ...], list[int]] = {}
-    for height, line in enumerate(cells):
-        starts = np.flatnonzero(np.diff(line, prepend=-1)).tolist()
-        here: dict[tuple[int, ...], list[int]] = {}
-        for start, end in zip(starts, [*starts[1:], len(line)], strict=True):
-            key = (start, end, int(line[start]))
-            if key not in below:
-                boxes.append([start, end, height, height, key[2]])
-            here[key] = below.get(key, boxes[-1])
-            here[key][3] += 1
-        below = here
-    return np.array(boxes)
+    lines, starts = np.nonzero(np.diff(cells, prepend=-1))
+    ends = np.nonzero(np.diff(cells, append=-1))[1] + 1
+    runs = np.array([lines, starts, ends, cells[lines, starts]])
+    lines, starts, ends, codes = runs = runs[:, np.lexsort(runs)]
+    continues = (np.diff(runs).T == [1, 0, 0, 0]).all(1)
+    first, last = np.append(True, ~continues), np.append(~continues, True)
+    return np.array([starts[first], ends[first], lines[first], lines[last] + 1, codes[first]])
 
 
 def regions(plane: Plane, cells: Ints) -> Spec:
-    left, right, bottom, top, codes = _rectangles(cells).T
+    left, right, bottom, top, codes = _rectangles(cells)
     source = g.data(c=codes, x0=left, x1=right, y0=bottom, y1=top)
     for axis, measure in (("x", plane.across), ("y", plane.up)):
         low, high = g.placed(measure, [-MARGIN, 1 + MARGIN]).tolist()
@@ -75,7 +69,7 @@ def rows_in_plane(
         look = {
             "size": 150 if len(rows) <= 200 else 70,
             "strokeWidth": 1,
-            "color": g.paint("muted"),
+            "color": g.paint("ink"),
         }
         marks.append(g.mark("point", _axes(plane), tip, "datum.c != datum.true_class", **look))
     source = g.data(x=x, y=y, row=dataset.row_numbers[rows], **facts)

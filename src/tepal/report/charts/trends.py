@@ -6,36 +6,44 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.judge.metrics import Metric, gain
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
+from tepal.report.wording import metric_title
 
 _MOST_EPOCHS = 250
 
 
-def _style(metric: str) -> str:
-    return ".1%" if "accuracy" in metric.lower() else ".3f"
+def _style(metric: Metric) -> str:
+    return ".1%" if metric.endswith("accuracy") else ".3f"
 
 
-def _score(field: str, metric: str, titled: bool = True) -> Spec:
+def _score(field: str, metric: Metric, titled: bool = True) -> Spec:
     """Better is always up."""
-    scale = {"reverse": metric.lower() == "log loss", "padding": 16}
-    style = ".1~%" if "accuracy" in metric.lower() else ".3~f"
-    return g.quantity(field, metric if titled else None, scale=scale, format=style, tickCount=4)
+    scale = {"reverse": gain(metric, 1) < 0, "padding": 16}
+    style = ".1~%" if metric.endswith("accuracy") else ".3~f"
+    return g.quantity(
+        field, metric_title(metric) if titled else None, scale=scale, format=style, tickCount=4
+    )
 
 
 def _uncrowded(across: Floats, up: Floats) -> list[int]:
-    """The points that get a label: each in turn, unless an earlier label is in the way."""
+    """The points that get a label: each in turn, unless something is in the way."""
     xs, ys = ((each - each.min()) / (np.ptp(each) or 1) for each in (across, up))
     kept: list[int] = []
     for place, (x, y) in enumerate(zip(xs, ys, strict=True)):
-        if all(abs(x - xs[other]) > 0.3 or abs(y - ys[other]) > 0.1 for other in kept):
+        covers_a_point = ((abs(xs - x) < 0.12) & (ys > y + 0.01) & (ys < y + 0.07)).any()
+        clear = all(abs(x - xs[other]) > 0.3 or abs(y - ys[other]) > 0.1 for other in kept)
+        if clear and not (kept and covers_a_point):
             kept.append(place)
     return kept
 
 
-def score_against_time(names: Sequence[str], seconds: Floats, scores: Floats, metric: str) -> Spec:
+def score_against_time(
+    names: Sequence[str], seconds: Floats, scores: Floats, metric: Metric
+) -> Spec:
     seconds = seconds.clip(1e-3)
-    labelled = _uncrowded(np.log(seconds), scores)
+    labelled = _uncrowded(np.log(seconds), gain(metric, scores))
     limits = [seconds.min() / 2, seconds.max() * 2]
     decades = [10.0**power for power in range(-3, 7)]
     across = g.quantity(
@@ -48,7 +56,7 @@ def score_against_time(names: Sequence[str], seconds: Floats, scores: Floats, me
         v=g.short(scores),
         label=[name if place in labelled else "" for place, name in enumerate(names)],
     )
-    tip = f"{{names[i]}}\n{metric} {{v:{_style(metric)}}}\n{{t:.3~r}} s"
+    tip = f"{{names[i]}}\n{metric_title(metric)} {{v:{_style(metric)}}}\n{{t:.3~r}} s"
     colour = g.paint("datum.label ? accent : muted")
     points = g.mark("circle", at, tip, size=80, color=colour, opacity=0.85)
     labels = g.mark("text", at | {"text": g.of("label")}, dy=-11, limit=110)
@@ -58,11 +66,11 @@ def score_against_time(names: Sequence[str], seconds: Floats, scores: Floats, me
 
 
 def setting_effect(
-    name: str, values: Sequence[str], places: Ints, scores: Floats, best: Floats, metric: str
+    name: str, values: Sequence[str], places: Ints, scores: Floats, best: Floats, metric: Metric
 ) -> Spec:
     """A dot for each candidate, and the best at each value."""
     at = {"x": g.upright_if_room("i", values, labelOverlap=True), "y": _score("v", metric, False)}
-    tip = f"{{names[i]}}\n{metric} {{v:{_style(metric)}}}"
+    tip = f"{{names[i]}}\n{metric_title(metric)} {{v:{_style(metric)}}}"
     every = g.mark("circle", at, tip, size=30, color=g.paint("muted"), opacity=0.45)
     line = g.mark("line", at, color=g.paint("accent"), strokeWidth=1.5)
     tops = g.mark("circle", at, tip, size=55, color=g.paint("accent"), opacity=1)
@@ -75,7 +83,9 @@ def setting_effect(
     )
 
 
-def learning_curve(sizes: Sequence[int], scores: Floats, reach: Floats, metric: str) -> Spec:
+def learning_curve(
+    sizes: Sequence[int], scores: Floats, reach: Floats, metric: str, height: int
+) -> Spec:
     lows, highs = (scores - reach).clip(0), (scores + reach).clip(None, 1)
     limits = [sizes[0] / 1.2, sizes[-1] * 1.2]
     across = g.quantity("n", "Training rows", limits, {"type": "log"}, values=sizes, format=",d")
@@ -88,7 +98,7 @@ def learning_curve(sizes: Sequence[int], scores: Floats, reach: Floats, metric: 
         g.mark("circle", at, "{n:,} rows\n{v:.1%}", color=colour, size=70, opacity=1),
     ]
     source = g.data(n=sizes, v=g.short(scores), low=g.short(lows), high=g.short(highs))
-    return g.panel(g.layers(source, *marks), height=220)
+    return g.panel(g.layers(source, *marks), height=max(height, 160))
 
 
 def training_curves(losses: Sequence[float], checks: Sequence[dict[str, Any]]) -> Spec:
@@ -113,5 +123,7 @@ def training_curves(losses: Sequence[float], checks: Sequence[dict[str, Any]]) -
     )
     left.append(curve(steps, checked, loss, "Checked loss {v:.3f}", "muted"))
     share = g.quantity("v", "Accuracy", [0, 1], orient="right", grid=False, **g.PERCENT)
-    spec = g.panel({"layer": left}, curve(steps, right, share, "Accuracy {v:.1%}", "alert"))
+    spec = g.panel(
+        {"layer": left}, curve(steps, right, share, "Accuracy {v:.1%}", "alert"), height=280
+    )
     return spec | {"resolve": {"scale": {"y": "independent"}}}

@@ -101,7 +101,7 @@ def _training(portrait: Portrait, note: str) -> Chart:
     keys = [Key("Training loss", "accent", "bar")]
     if checks:
         sentence += f" On {portrait.watched}, accuracy ends at {checks[-1]['accuracy']:.1%}."
-        keys += [Key("Loss on those rows", "muted", "bar"), Key("Accuracy", "alert", "bar")]
+        keys += [Key("Loss on those rows", "muted", "bar"), Key("Accuracy on them", "alert", "bar")]
     panels = [trends.training_curves(losses, checks)]
     return Chart("Training curves", sentence, panels, keys=keys, width="half", footnote=note)
 

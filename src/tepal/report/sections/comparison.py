@@ -23,7 +23,7 @@ from tepal.report.charts import bars, trends
 from tepal.report.charts.grammar import share_range
 from tepal.report.sections.tuning import tuning_blocks
 from tepal.report.sections.verdict import title_of
-from tepal.report.wording import capital, joined, number, points, score_cell, when
+from tepal.report.wording import capital, joined, metric_title, number, points, score_cell, when
 from tepal.run.result import Run
 from tepal.table.wording import counted, quoted
 
@@ -69,7 +69,7 @@ def _leaderboard(run: Run, name: str) -> Table:
             ]
         )
     tied = sum(each["tied_with_best"] for each in run.standings[1:])
-    titles = [capital(TITLES[metric]) for metric in metrics]
+    titles = [metric_title(metric) for metric in metrics]
     return Table(
         "Leaderboard",
         f"{_method(run)} By {TITLES[aim]}, {run.standings[0]['model']} leads, and "
@@ -152,11 +152,11 @@ def _cost(run: Run) -> Iterator[Chart]:
         if quickest
         else ", and nothing quicker ties with it."
     )
-    names, title = [each["model"] for each in models], capital(TITLES[metric])
+    names = [each["model"] for each in models]
     yield Chart(
         "Score against time",
         sentence,
-        [trends.score_against_time(names, seconds, scores, title)],
+        [trends.score_against_time(names, seconds, scores, metric)],
         width="half",
         footnote="Better is higher up. An ensemble counts the time of its members' settings.",
     )

@@ -112,7 +112,7 @@ def _spreads(figures: Figures) -> Iterator[Chart]:
     for (run, statistic), group in groups.items():
         own = {name: figure for name, figure in group.items() if len(figure["values"]) > 1}
         if any(len(set(figure["values"])) > 1 for figure in own.values()):
-            yield _spread(statistic, own, f" in run {run}" if several else "")
+            yield _spread(statistic, own, f" ({run})" if several else "")
 
 
 def study_section(runs: Sequence[Run]) -> Section | None:

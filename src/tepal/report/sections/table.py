@@ -85,8 +85,8 @@ def _gaps(dataset: Dataset, gaps: Ints) -> Iterator[Chart]:
         shares = gaps[worst[:_MOST_BARS]] / len(dataset.labels)
         yield Chart(
             "Gaps",
-            f"There are gaps in {counted(len(worst), 'input')}. {quoted(names[0])} has the most, "
-            f"in {counted(gaps[worst[0]], 'row')} ({shares[0]:.1%}).",
+            f"{quoted(names[0])} is missing in {counted(gaps[worst[0]], 'row')} ({shares[0]:.1%})"
+            + (f", the most of {len(worst):,} inputs with gaps." if len(worst) > 1 else "."),
             [bars.amounts(names, shares, "Rows with a gap", ".1~%")],
             footnote=when(len(worst) > _MOST_BARS, f"Shows the {_MOST_BARS} with the most."),
         )

@@ -8,7 +8,16 @@ import numpy as np
 from tepal.judge.metrics import TITLES, Metric, gain
 from tepal.report.blocks import Block, Cell, Chart, Key, Option, Table, Width, switch
 from tepal.report.charts import trends
-from tepal.report.wording import capital, joined, points, score, score_cell, setting, settings, when
+from tepal.report.wording import (
+    joined,
+    metric_title,
+    points,
+    score,
+    score_cell,
+    setting,
+    settings,
+    when,
+)
 from tepal.run.result import Run
 from tepal.table.wording import counted
 
@@ -57,7 +66,7 @@ def _grid(model: str, tried: list[Tried], metric: Metric) -> Table:
     return Table(
         f"Settings tried for {model}",
         sentence,
-        [*names, *(capital(TITLES[name]) for name in metrics), *["Outcome"] * stopped],
+        [*names, *map(metric_title, metrics), *["Outcome"] * stopped],
         rows,
         scrolls=True,
         width=_width(tried),
@@ -86,9 +95,8 @@ def _effects(model: str, tried: list[Tried], metric: Metric) -> Iterator[Chart]:
         seen.append(places.tolist())
         tops = np.array([gain(metric, scores[places == at]).max() for at in range(len(labels))])
         reaches[name] = (float(np.ptp(tops)), labels[tops.argmax()])
-        title = capital(TITLES[metric])
         panels.append(
-            trends.setting_effect(name, labels, places, scores, gain(metric, tops), title)
+            trends.setting_effect(name, labels, places, scores, gain(metric, tops), metric)
         )
     if not panels:
         return

@@ -46,8 +46,8 @@ def _importance(run: Run, inspection: Inspection) -> Block:
     if clear.any():
         sentence = (
             f"Shuffling {quoted(names[0])} costs most: {points(found.drops.max())} of {metric}. "
-            f"Of {counted(len(clear), 'input')} tested, {clear.sum()} clearly "
-            f"matter{'s' * int(clear.sum() == 1)}."
+            f"The loss is beyond chance for {'all' if clear.all() else clear.sum()} of the "
+            f"{counted(len(clear), 'input')} tested."
         )
     drops, reach = 100 * found.drops[order], 100 * Z * found.errors[order]
     return Chart(
@@ -67,7 +67,7 @@ def _importance(run: Run, inspection: Inspection) -> Block:
     )
 
 
-def _learning(inspection: Inspection) -> Block:
+def _learning(run: Run, inspection: Inspection) -> Block:
     title = "Would more rows help?"
     try:
         curve = inspection.lessons.curve()
@@ -76,6 +76,7 @@ def _learning(inspection: Inspection) -> Block:
     if curve is None:
         return missing(title, "the rows are too few to train on half of them", "half")
     gain, metric = curve.scores[-1] - curve.scores[-2], TITLES[curve.trials.metric]
+    height = bars.height_for(min(len(run.dataset.schema.columns), _MOST_BARS))  # as its neighbour
     step = f"going from {curve.sizes[-2]:,} to {curve.sizes[-1]:,} rows"
     if gain <= _NEGLIGIBLE_GAIN:
         sentence = (
@@ -88,7 +89,11 @@ def _learning(inspection: Inspection) -> Block:
     return Chart(
         title,
         sentence,
-        [trends.learning_curve(curve.sizes, curve.scores, Z * curve.errors, capital(metric))],
+        [
+            trends.learning_curve(
+                curve.sizes, curve.scores, Z * curve.errors, capital(metric), height
+            )
+        ],
         width="half",
         footnote=joined(
             f"A learning curve on {len(curve.trials.rows):,} held-out rows, with 95% intervals.",
@@ -145,5 +150,5 @@ def _hard_rows(run: Run, survey: Survey) -> Block:
 
 
 def why_section(run: Run, survey: Survey, inspection: Inspection) -> Section:
-    blocks = [_importance(run, inspection), _learning(inspection), _hard_rows(run, survey)]
+    blocks = [_importance(run, inspection), _learning(run, inspection), _hard_rows(run, survey)]
     return Section("why", "Why", f"A closer look at the chosen model, {run.winner}.", blocks)

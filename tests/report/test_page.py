@@ -1,0 +1,125 @@
+"""The Iris report, as a reader meets it."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from report.viewer import card, cells, drawn_texts, empty_charts, overflows, viewing
+
+import tepal
+from tepal.report import render_report
+
+
+@pytest.fixture(scope="module")
+def run():
+    return tepal.compare(models="lda,tree,knn,mlp")
+
+
+@pytest.fixture(scope="module")
+def html(run):
+    return render_report(run)
+
+
+@pytest.fixture
+def page(browser, html, tmp_path):
+    with viewing(browser, html, tmp_path) as opened:
+        yield opened
+
+
+def test_every_chart_of_every_model_has_marks(page, run):
+    assert empty_charts(page) == []
+    for entry in run.standings:
+        page.select_option("#model", label=entry["model"])
+        assert card(page, f"{entry['model']}: ").count() == 1
+        assert empty_charts(page, "#models") == []
+
+
+def test_charts_wait_until_they_near_the_screen(page):
+    page.locator("#data .plot[data-drawn]").first.wait_for()
+    assert page.locator("#why .plot[data-drawn]").count() == 0
+
+
+def test_numbers_match_the_result_without_javascript(browser, html, run, tmp_path):
+    result = run.to_json()
+    with viewing(browser, html, tmp_path, java_script_enabled=False) as page:
+        verdict, rows = page.inner_text("#verdict"), cells(page.locator("#leaderboard"))
+        text = page.inner_text("main")
+    assert all(f"{end:.1%}" in verdict for end in result["expected"]["accuracy"].values())
+    assert [(row[1].split()[0], row[2], row[5]) for row in rows] == [
+        (each["model"], f"{each['accuracy']:.1%}", f"{each['log_loss']:.3f}")
+        for each in result["leaderboard"]
+    ]
+    assert all(finding["message"] in text for finding in result["findings"])
+
+
+def test_leaderboard_sorts_both_ways_from_the_keyboard(page):
+    table = page.locator("#leaderboard")
+    for descending in (False, True):
+        table.get_by_role("button", name="Log loss").press("Enter")
+        losses = [float(row[5]) for row in cells(table)]
+        assert losses == sorted(losses, reverse=descending)
+
+
+def test_confusion_counts_each_row_once_despite_repeats(page, run):
+    assert run.plan.folds.repeats > 1
+    assert sum(map(int, drawn_texts(page, "Confusion matrix"))) == 150
+
+
+def test_models_show_their_insides(page):
+    page.select_option("#model", label="tree")
+    assert "setosa" in drawn_texts(page, "The tree")
+    page.select_option("#model", label="mlp")
+    assert cells(card(page, "Layers"))[0][1].startswith("4 × ")
+    page.select_option("#model", label="voting")
+    assert len(cells(card(page, "Members and weights"))) == 3
+
+
+def test_a_chosen_plane_stays_chosen_for_the_next_model(page):
+    plane = page.locator("[data-label=Plane] select:visible")
+    plane.select_option(label="sepal_length × sepal_width")
+    page.select_option("#model", label="knn")
+    assert plane.locator("option:checked").inner_text() == "sepal_length × sepal_width"
+
+
+def test_a_mark_has_a_tooltip(page):
+    card(page, "Classes").first.scroll_into_view_if_needed()
+    card(page, "Classes").first.locator(".role-mark path").first.hover()
+    assert page.inner_text("#tooltip") == "setosa\n50 rows, 33.3%"
+
+
+def test_the_legend_highlights_a_class(page):
+    figure = card(page, "Histograms")
+    figure.get_by_role("button", name="virginica").click()
+    figure.locator("path[opacity='0.07']").first.wait_for()
+    assert figure.locator(".role-mark path[opacity='1']").count()
+
+
+def test_a_figure_saves_as_svg_and_png(page):
+    saved = {}
+    for kind in ("SVG", "PNG"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=f"Save as {kind}: Histograms").click()
+        saved[kind] = Path(download.value.path()).read_bytes()
+    words = set(ElementTree.fromstring(saved["SVG"]).itertext())
+    assert {"sepal_length", "petal_width", "virginica"} <= words
+    assert saved["PNG"].startswith(b"\x89PNG")
+
+
+def test_the_theme_button_repaints_the_charts(page):
+    label = card(page, "Classes").first.locator(".role-mark text").first
+    light = label.get_attribute("fill")
+    page.click("#theme")
+    label.and_(page.locator(f":not([fill='{light}'])")).wait_for()
+    assert label.get_attribute("fill") == page.evaluate("getComputedStyle(document.body).color")
+
+
+def test_a_phone_needs_no_sideways_scrolling(browser, html, tmp_path):
+    phone = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+    with viewing(browser, html, tmp_path, **phone) as page:
+        assert empty_charts(page) == []
+        assert not overflows(page)
+
+
+def test_printing_draws_the_charts_that_were_never_seen(page):
+    page.pdf()
+    assert page.locator("#why .plot[data-drawn]").count() == 2
