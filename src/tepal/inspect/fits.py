@@ -1,14 +1,16 @@
 """Collect the fits that several questions need, and run them together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from tepal.arrays import Floats
 from tepal.judge.recipe import Recipe
 from tepal.run.result import Run
 from tepal.search.contest import Contender, line_up
-from tepal.search.jobs import Job, Outcome, Split
+from tepal.search.jobs import Job, Material, Outcome, Split
 from tepal.search.workers import Workers, gather
 
 
@@ -45,6 +47,26 @@ class Fits:
         return self._outcome(candidate).details
 
 
+def _cut_down(material: Material, jobs: Sequence[Job]) -> tuple[Material, list[Job]]:
+    """Only the rows that the jobs use, so that a large table is not copied to each worker again."""
+    used = np.zeros(len(material.labels), bool)
+    for split in (split for job in jobs for split in job.splits):
+        for rows in (split.train, split.query, split.watch):
+            if rows is not None and rows.ndim == 1:
+                used[rows.astype(int)] = True
+    places = np.cumsum(used) - 1
+
+    def moved(rows: Any) -> Any:
+        return places[rows] if rows is not None and rows.ndim == 1 else rows
+
+    def renumbered(job: Job) -> Job:
+        splits = (Split(moved(it.train), moved(it.query), moved(it.watch)) for it in job.splits)
+        return replace(job, splits=tuple(splits))
+
+    kept = {name: getattr(material, name)[used] for name in ("values", "labels", "weights")}
+    return replace(material, **kept, prepared={}), [renumbered(job) for job in jobs]
+
+
 @dataclass
 class Batch:
     run: Run
@@ -68,4 +90,4 @@ class Batch:
         return fits
 
     def carry_out(self, workers: Workers, deadline: float) -> None:
-        self.outcomes += gather(workers, self.run.material, self.jobs, deadline)
+        self.outcomes += gather(workers, *_cut_down(self.run.material, self.jobs), deadline)

@@ -52,7 +52,6 @@ class Box:
     class_code: int  # -1 for all classes together
     spread: Floats  # the lower whisker, the quartiles, and the upper whisker
     outliers: Floats  # a selection, if there are many
-    outlier_count: int
 
 
 def box(name: str, values: Floats, class_code: int = -1) -> Box | None:
@@ -63,4 +62,4 @@ def box(name: str, values: Floats, class_code: int = -1) -> Box | None:
     inner, outer = known[~beyond], np.unique(known[beyond])
     spread = np.array([inner.min(), *np.quantile(known, [0.25, 0.5, 0.75]), inner.max()])
     picks = np.linspace(0, len(outer) - 1, min(len(outer), _MOST_DRAWN_OUTLIERS)).astype(int)
-    return Box(name, class_code, spread, outer[picks], int(beyond.sum()))
+    return Box(name, class_code, spread, outer[picks])

@@ -46,7 +46,7 @@ def _importance(run: Run, inspection: Inspection) -> Block:
     if clear.any():
         sentence = (
             f"Shuffling {quoted(names[0])} costs most: {points(found.drops.max())} of {metric}. "
-            f"The loss is beyond chance for {'all' if clear.all() else clear.sum()} of the "
+            f"The loss is beyond chance for {'each' if clear.all() else clear.sum()} of the "
             f"{counted(len(clear), 'input')} tested."
         )
     drops, reach = 100 * found.drops[order], 100 * Z * found.errors[order]
