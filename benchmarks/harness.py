@@ -35,14 +35,14 @@ def _memory_mb(root: psutil.Process) -> float:
     total = 0
     with contextlib.suppress(psutil.Error):
         for process in [root, *root.children(recursive=True)]:
-            total += process.memory_info().rss
+            total += process.memory_full_info().pss  # shared libraries count once
     return total / 2**20
 
 
 def measure(
     command: list[str | Path], *, cap: float = 3600, env: dict[str, str] | None = None
 ) -> Measured:
-    """Run a command to its end. Memory is the sum over its processes, sampled ten times a second."""
+    """Run a command to its end. Memory is summed over its processes, ten times a second."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as stdout:
         start = time.perf_counter()
         process = psutil.Popen(

@@ -13,6 +13,7 @@ import tempfile
 
 import tepal
 from tepal.cli import main
+from tepal.search.processes import stop_idle
 
 if __name__ == "__main__":
     train, test, target, *options = sys.argv[1:]
@@ -20,6 +21,7 @@ if __name__ == "__main__":
         sys.argv = ["tepal", "compare", train, "--target", target, "--out", folder, *options]
         with contextlib.redirect_stdout(sys.stderr), contextlib.suppress(SystemExit):
             main()
+        stop_idle()  # only workers that have ended count in RUSAGE_CHILDREN
         model = tepal.load(folder)
         scores = model.evaluate(test)
     who = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)

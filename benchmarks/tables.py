@@ -1,4 +1,4 @@
-"""The benchmark's tables, each split 60/40: the public suite, and generated ones of awkward shapes."""
+"""The tables, each split 60/40: the public suite, and generated ones of awkward shapes."""
 
 import csv
 import subprocess

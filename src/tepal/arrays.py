@@ -12,6 +12,6 @@ Bools = NDArray[np.bool_]
 
 def softmax(scores: Floats, axis: int = -1) -> Floats:
     """As SciPy's, which would add a tenth of a second to every command's start."""
-    powers = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    powers: Floats = np.exp(scores - scores.max(axis=axis, keepdims=True))
     powers /= powers.sum(axis=axis, keepdims=True)
     return powers

@@ -29,7 +29,7 @@ def test_all_folds_at_once_equals_each_alone(family):
     for each, network in zip(folds, trained(family, folds, validation=0.2), strict=True):
         (alone,) = trained(family, [each], validation=0.2)
         np.testing.assert_allclose(network.history["loss"], alone.history["loss"], atol=1e-4)
-        # Batch normalisation cancels a bias, whose gradient is then rounding noise that Adam follows.
+        # Batch normalisation cancels a bias, so Adam follows rounding noise in its gradient.
         tolerance = 0.02 if family == "dropout_net" else 1e-4
         np.testing.assert_allclose(network.scores(each.x), alone.scores(each.x), atol=tolerance)
 

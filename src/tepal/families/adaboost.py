@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
 from tepal.families.settings import Settings, number, whole
 from tepal.families.trees import Nodes, flatten, leaves
 from tepal.model.graph import Graph
@@ -81,7 +81,7 @@ FAMILY = Family(
     },
     shared=("n_estimators",),
     grid=_grid,
-    fit=one_by_one(_fit),
+    fit=with_scikit_learn(_fit),
     left_out=_left_out,
     cost=3,
 )

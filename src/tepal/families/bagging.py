@@ -67,7 +67,7 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Bag:
 
 
 def _grid(shape: Shape) -> list[Settings]:
-    neighbours = {"base": ["knn"], "base_settings": [{"k": 3, "weights": "distance"}]}
+    neighbours: Settings = {"base": ["knn"], "base_settings": [{"k": 3, "weights": "distance"}]}
     counts = [shape.by_effort(5, 12, 30)]
     grid = combinations(**neighbours, bootstrap=[False], max_features=[0.6], n_estimators=counts)
     if shape.effort == "thorough":

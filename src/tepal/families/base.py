@@ -42,7 +42,7 @@ class Training:
     watched: tuple[Floats, Ints] | None = None  # only ever scored, for a training curve
 
     def class_shares(self) -> Floats:
-        return np.bincount(self.y, self.weights, self.classes) / self.weights.sum()
+        return np.asarray(np.bincount(self.y, self.weights, self.classes) / self.weights.sum())
 
 
 class Fitted(Protocol):
@@ -85,12 +85,25 @@ def one_by_one(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> Fit:
     return lambda trainings, group: (fit(training, group) for training in trainings)
 
 
+def with_scikit_learn(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> Fit:
+    """Settings and values are checked already, and checking again dominates a small fit."""
+
+    def unchecked(training: Training, group: Sequence[Settings]) -> Fitted:
+        from sklearn import config_context
+
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            return fit(training, group)
+
+    return one_by_one(unchecked)
+
+
 def combinations(**choices: Sequence[Any]) -> list[Settings]:
     return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
 
 
 def log_votes(shares: Floats) -> Floats:
-    return np.log(shares + _VOTE_FLOOR / shares.shape[1])
+    logs: Floats = np.log(shares + _VOTE_FLOOR / shares.shape[1])
+    return logs
 
 
 def log_votes_graph(graph: Graph, shares: str, classes: int) -> str:

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.arrays import Floats, Ints
+from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
 from tepal.families.settings import Settings, number, whole
 from tepal.families.tree import GROWTH
 from tepal.families.trees import Grove, loosest_cut
@@ -19,7 +20,7 @@ def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove
 
     settings, rows = group[0], len(training.y)
     random = np.random.RandomState(training.seed)
-    options = loosest_cut(group) | {
+    options: Settings = loosest_cut(group) | {
         "splitter": "random" if extra else "best",
         "max_features": settings["max_features"],
         "min_samples_leaf": settings["min_samples_leaf"],
@@ -27,6 +28,7 @@ def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove
     }
     if not isinstance(options["max_features"], str):
         options["max_features"] = float(options["max_features"])
+    y: Floats | Ints
     if settings["criterion"] == "gini" and rows * training.classes < _SMALL_CELLS:
         # Squared error on class indicators is the Gini index, with fewer checks still.
         model, y = DecisionTreeRegressor(**options), np.eye(training.classes)[training.y]
@@ -68,7 +70,7 @@ def _family(name: str, title: str, how: str, *, extra: bool) -> Family:
         },
         shared=("n_estimators", "max_depth", "min_samples_split"),
         grid=partial(_grid, extra=extra),
-        fit=one_by_one(partial(_fit, extra=extra)),
+        fit=with_scikit_learn(partial(_fit, extra=extra)),
         left_out=_left_out,
         cost=2,
     )

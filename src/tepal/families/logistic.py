@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
 
@@ -41,5 +41,5 @@ FAMILY = Family(
     settings={"C": number(1.0, 1e-9, 1e9)},
     shared=("C",),
     grid=_grid,
-    fit=one_by_one(_fit),
+    fit=with_scikit_learn(_fit),
 )

@@ -73,7 +73,7 @@ class _Numbers:
         return graph.op("Concat", x, graph.cast(graph.columns(gaps, self.gappy), DOUBLE), axis=1)
 
     def meaning(self, columns: Sequence[Column], index: int, value: float) -> dict[str, Any]:
-        owners = [(source, "") for source in self.sources]
+        owners = [(source, "") for source in self.sources.tolist()]
         cycles = {period: name for name, period in _CYCLES.items()}
         owners += [
             (self.sources[d], cycles[p]) for d, p in zip(self.dates, self.periods, strict=True)
@@ -96,7 +96,9 @@ def _with_cycles(x: Floats, dates: Ints, periods: Floats) -> Floats:
 
 def _fit_numbers(values: Floats, columns: Sequence[Column], scale: bool | str) -> _Numbers:
     sources = np.flatnonzero([column.kind != "category" for column in columns])
-    dates = np.repeat(np.flatnonzero([columns[i].kind == "date" for i in sources]), len(_CYCLES))
+    dates = np.repeat(
+        np.flatnonzero([columns[i].kind == "date" for i in sources.tolist()]), len(_CYCLES)
+    )
     periods = np.resize(list(_CYCLES.values()), len(dates))
     sample = values[:: 1 + len(values) // _MOST_QUANTILE_ROWS]
     ordered = np.sort(_with_cycles(sample[:, sources], dates, periods), axis=0)  # gaps sort last

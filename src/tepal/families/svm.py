@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
 from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.distances import blocks, squared_distances, squared_distances_graph
 from tepal.families.settings import Settings, choice, number, whole
@@ -193,7 +193,7 @@ FAMILY = Family(
     },
     shared=("C",),
     grid=_grid,
-    fit=one_by_one(_fit),
+    fit=with_scikit_learn(_fit),
     left_out=_left_out,
     cost=2,
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
 from tepal.families.settings import Settings, choice, whole
 from tepal.families.trees import Grove, loosest_cut
 
@@ -62,5 +62,5 @@ FAMILY = Family(
     settings=GROWTH | {"splitter": choice("best", "random")},
     shared=("max_depth", "min_samples_split"),
     grid=_grid,
-    fit=one_by_one(_fit),
+    fit=with_scikit_learn(_fit),
 )

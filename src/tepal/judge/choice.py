@@ -132,7 +132,7 @@ class Chooser:
             tempered = self.calibration.temper(self.scores[..., rows], sharpnesses)
             tables = confusion(labels, decide(tempered, self._rules[0]), weights, tempered.shape[1])
             merits = from_confusion(metric, tables, positive)
-        return merits - 1e-6 * losses / weights.sum()
+        return merits - 1e-6 * losses / float(weights.sum())
 
     def _ensemble(
         self, ensemble: Ensemble, members: list[Member], tempered: Floats, weights: Floats

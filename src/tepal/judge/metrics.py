@@ -31,8 +31,8 @@ def confusion(labels: Ints, predicted: Ints, weights: Floats, classes: int) -> F
     tables = np.arange(int(np.prod(leading))).reshape(*leading, 1)
     cells = (tables * classes + labels) * classes + predicted
     spread = np.broadcast_to(weights, cells.shape)
-    counts = np.bincount(cells.ravel(), spread.ravel(), tables.size * classes**2)
-    return counts.reshape(*leading, classes, classes)
+    counts: Any = np.bincount(cells.ravel(), spread.ravel(), tables.size * classes**2)
+    return np.reshape(counts, (*leading, classes, classes))
 
 
 def _ratio(above: Any, below: Any) -> Any:

@@ -41,6 +41,10 @@ class Recipe:
     sharpness: float = 1.0  # applied after pooling
     rule: tuple[float, ...] | None = None  # the predicted class maximises probability × this
 
+    @property
+    def _multipliers(self) -> Floats:
+        return np.array(self.rule or 1, np.float32)
+
     def probabilities(self, scores: Mapping[int, Floats]) -> Floats:
         """From each member's scores. Both have the classes as their last axis."""
         shape = scores[self.members[0].candidate].shape
@@ -49,13 +53,13 @@ class Recipe:
         )
         tempered = self.calibration.temper(stacked, np.array([m.sharpness for m in self.members]))
         if self.pool == "single":
-            return tempered[0].T.reshape(shape)
+            return np.reshape(tempered[0].T, shape)
         logs = pooled(self.pool, tempered, np.array([member.weight for member in self.members]))
         return self.calibration.temper(logs, self.sharpness).T.reshape(shape)
 
     def predict(self, probabilities: Floats) -> Ints:
         single = probabilities.astype(np.float32)
-        predicted: Ints = (single * np.float32(self.rule or 1)).argmax(-1)
+        predicted: Ints = (single * self._multipliers).argmax(-1)
         return predicted
 
     def graph(self, graph: Graph, scores: Mapping[int, str]) -> tuple[str, str]:
@@ -67,7 +71,7 @@ class Recipe:
             logs = self._pool_graph(graph, tempered)
             tempered = [self.calibration.graph(graph, logs, self.sharpness)]
         probabilities = graph.cast(tempered[0], FLOAT)
-        ruled = graph.op("Mul", probabilities, np.float32(self.rule or 1))
+        ruled = graph.op("Mul", probabilities, self._multipliers)
         return probabilities, graph.op("ArgMax", ruled, axis=1, keepdims=0)
 
     def _pool_graph(self, graph: Graph, tempered: list[str]) -> str:

@@ -9,6 +9,7 @@ from onnx import ModelProto, TensorProto, helper
 
 import tepal
 from tepal.model.graph import DOUBLE, FLOAT, INPUT, OPSETS, Graph, Node
+from tepal.model.graph_proto import node_proto
 from tepal.model.output import free_names
 from tepal.model.predictor import Model
 from tepal.table.numbers import parse_number
@@ -41,7 +42,7 @@ def named_graph(model: Model) -> ModelProto:
         Node("Identity", [f"{prefix}probabilities"], [probabilities], {}),
     ]
     graph = helper.make_graph(
-        [*map(_node, before.nodes), *saved.graph.node, *map(_node, after.nodes)],
+        [*map(node_proto, before.nodes), *saved.graph.node, *map(node_proto, after.nodes)],
         "tepal",
         [
             helper.make_tensor_value_info(it.name, _type_of(it), ["rows", 1])
@@ -89,12 +90,6 @@ def _typed_column(graph: Graph, column: Column, marks: Sequence[str]) -> str:
         for mark in filter(math.isfinite, map(parse_number, marks)):
             values = graph.op("Where", graph.op("Equal", values, mark), math.nan, values)
     return values
-
-
-def _node(node: Node) -> onnx.NodeProto:
-    return helper.make_node(
-        node.kind, node.inputs, node.outputs, domain=node.domain, **node.attributes
-    )
 
 
 def _type_of(column: Column) -> int:

@@ -22,7 +22,7 @@ def _attribute(name: str, value: Any) -> AttributeProto:
     return AttributeProto(name=name, type=AttributeProto.INTS, ints=items)
 
 
-def _node(node: Node) -> NodeProto:
+def node_proto(node: Node) -> NodeProto:
     proto = helper.make_node(node.kind, node.inputs, node.outputs, domain=node.domain)
     proto.attribute.extend(_attribute(name, value) for name, value in node.attributes.items())
     return proto
@@ -35,7 +35,7 @@ def to_proto(
     results = {"probabilities": probabilities, "label": label}
     renames = [Node("Identity", [source], [name], {}) for name, source in results.items()]
     proto = helper.make_graph(
-        [_node(node) for node in [*graph.nodes, *renames]],
+        [node_proto(node) for node in [*graph.nodes, *renames]],
         "tepal",
         [helper.make_tensor_value_info(INPUT, DOUBLE, ["rows", inputs])],
         [

@@ -32,7 +32,7 @@ def _model_entry(model: Any, taken: list[str]) -> dict[str, Any]:
         )
     parts = list(model) if isinstance(model, tuple) else [model]
     name = parts.pop(0) if parts and isinstance(parts[0], str) else None
-    estimator, grid = [*parts, None, None][:2]
+    estimator, grid = parts[0] if parts else model, parts[1] if len(parts) > 1 else None
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise InputError(
             f"`models` cannot hold {model!r}. Give a family's name, an estimator such as "

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from tepal.errors import InputError
 from tepal.judge.metrics import score_predictions
 from tepal.run.decision import Decision, decide
@@ -51,6 +53,7 @@ def explore_table(
         folds=spec.folds if isinstance(spec.folds, str) else None,
         keep_every_class=conditions.keep_every_class,
     )
+    pyarrow.default_memory_pool().release_unused()  # the cells, which were several times the values
     findings = [*dataset.findings, *outlier_findings(dataset, spec)]
     if study.sha256 not in (None, dataset.sha256):
         message = (
@@ -119,7 +122,7 @@ def _run(
         ),
     ]
     run = Run(
-        **vars(table) | {"findings": findings},
+        **vars(replace(table, findings=findings)),
         plan=plan,
         material=arena.material,
         sweep=sweep,

@@ -27,7 +27,7 @@ _OUTLIER_ACTIONS = {
 
 def outlier_findings(dataset: Dataset, spec: RunSpec) -> Iterator[Finding]:
     if rows := int(dataset.outliers.any(1).sum()):
-        flags = zip(dataset.schema.columns, dataset.outliers.any(0), strict=True)
+        flags = zip(dataset.schema.columns, np.max(dataset.outliers, 0), strict=True)
         columns = named([column.name for column, flagged in flags if flagged])
         yield Finding(
             "outliers",

@@ -156,7 +156,7 @@ def _run(material: Material, job: Job) -> Outcome:
         source = fits if training.classes > 1 else ALL_FAMILIES["baseline"].fit([training], group)
         fitted = next(iter(source))
         fit_ended = time.perf_counter()
-        blocks = np.array_split(split.query, 1 + len(split.query) // _BLOCK_ROWS)
+        blocks: list[Any] = np.array_split(split.query, 1 + len(split.query) // _BLOCK_ROWS)
         values = (material.values[block] if block.ndim == 1 else block for block in blocks)
         scores.append(np.hstack([part.scores(fitted, each, material.classes) for each in values]))
         scoring += time.perf_counter() - fit_ended

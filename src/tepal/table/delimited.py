@@ -39,7 +39,7 @@ def _encoding_of(file: IO[bytes], asked: str | None) -> str:
     if asked:
         try:
             "".encode(asked)
-        except LookupError:
+        except (LookupError, ValueError):
             raise InputError(
                 f"Unknown encoding '{asked}'. Give --encoding a name such as utf-8, utf-16, "
                 "cp1252 or shift_jis."

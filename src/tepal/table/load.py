@@ -110,7 +110,9 @@ def load_dataset(
         at = roles["--group"]
         grouping = as_categories(table.names[at], read_levels(cells_at(at), marks))
         findings += check_groups(grouping)
-    repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
+    repeats, repeat_findings = None, list[Finding]()
+    if time is None and folds is None:  # these fix the folds, whatever repeats
+        repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
     findings += [*classes.findings, *audit.findings, *repeat_findings]
     findings += [finding for typed in steering.values() for finding in typed.findings]
 

@@ -38,7 +38,8 @@ def architecture_of(settings: Settings) -> Architecture:
     chosen = {
         each.name: settings[each.name] for each in fields(Architecture) if each.name in settings
     }
-    return Architecture(**chosen | {"layers": tuple(settings["layers"])})
+    chosen["layers"] = tuple(settings["layers"])
+    return Architecture(**chosen)
 
 
 def schedule(shape: Shape, steps: int) -> list[Settings]:

@@ -122,8 +122,8 @@ class _Fold:
 
     def _validate(self, epoch: int, weights: Weights) -> None:
         assert self.watched
-        x, y = (each[:_MOST_WATCHED_ROWS] for each in self.watched)
-        logits = weights.logits(x)  # type: ignore[arg-type]
+        x, y = self.watched[0][:_MOST_WATCHED_ROWS], self.watched[1][:_MOST_WATCHED_ROWS]
+        logits = weights.logits(x)
         loss = float((np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(y)), y]).mean())
         accuracy = float((logits.argmax(1) == y).mean())
         self.validation.append({"epoch": epoch, "loss": loss, "accuracy": accuracy})
@@ -173,7 +173,7 @@ def train_together(
 def train(
     architecture: Architecture, trainings: Sequence[Training], group: Sequence[Settings]
 ) -> Iterator[Network]:
-    """On one core the folds run quicker in turn, and share their compilation with the refit."""
+    """On a CPU the folds go in turn: `vmap` saves less there than its own compilation costs."""
     together = len(trainings) if steps.on_accelerator() else 1
     for first in range(0, len(trainings), together):
         yield from train_together(architecture, trainings[first : first + together], group)
