@@ -28,7 +28,7 @@ class Inspection:
 
 def _closing_seconds(run: Run) -> float:
     """Roughly what drawing the report and writing the files take."""
-    return 0.7 + 1e-6 * run.plan.shape.rows * (run.plan.shape.classes + 2)
+    return 1.0 + 1e-6 * run.plan.shape.rows * (run.plan.shape.classes + 2)
 
 
 def inspect(runs: Sequence[Run], survey: Survey) -> Inspection:

@@ -8,6 +8,7 @@ from tepal.arrays import Floats
 from tepal.families import ALL_FAMILIES
 from tepal.inspect.fits import Batch, members_of
 from tepal.inspect.trials import Trials, trials_of
+from tepal.judge.intervals import wilson
 from tepal.judge.recipe import Member, Recipe
 from tepal.run.result import Run
 from tepal.search.folds import sample
@@ -24,7 +25,7 @@ class LearningCurve:
     trials: Trials
     sizes: list[int]
     scores: Floats
-    errors: Floats
+    bounds: Floats  # size × the ends of a 95% interval
     last_gain_error: float
     stand_ins: list[str]  # the members that stood for an ensemble, if not all did
 
@@ -78,7 +79,7 @@ class Lessons:
             trials,
             [*self._sizes, self._full],
             trials.score(right),
-            trials.error(right),
+            np.array([wilson(each, 1 / (trials.weights**2).sum()) for each in trials.score(right)]),
             float(trials.error(right[-1] - right[-2])),
             [] if whole else list(dict.fromkeys(names)),
         )

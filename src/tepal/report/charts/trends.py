@@ -84,9 +84,9 @@ def setting_effect(
 
 
 def learning_curve(
-    sizes: Sequence[int], scores: Floats, reach: Floats, metric: str, height: int
+    sizes: Sequence[int], scores: Floats, bounds: Floats, metric: str, height: int
 ) -> Spec:
-    lows, highs = (scores - reach).clip(0), (scores + reach).clip(None, 1)
+    lows, highs = bounds.T
     limits = [sizes[0] / 1.2, sizes[-1] * 1.2]
     across = g.quantity("n", "Training rows", limits, {"type": "log"}, values=sizes, format=",d")
     up = g.quantity("v", metric, g.share_range([lows, highs]), **g.PERCENT)

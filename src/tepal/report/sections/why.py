@@ -89,11 +89,7 @@ def _learning(run: Run, inspection: Inspection) -> Block:
     return Chart(
         title,
         sentence,
-        [
-            trends.learning_curve(
-                curve.sizes, curve.scores, Z * curve.errors, capital(metric), height
-            )
-        ],
+        [trends.learning_curve(curve.sizes, curve.scores, curve.bounds, capital(metric), height)],
         width="half",
         footnote=joined(
             f"A learning curve on {len(curve.trials.rows):,} held-out rows, with 95% intervals.",
