@@ -126,7 +126,7 @@ def test_format_1_files_still_open_and_give_the_same_answers():
     assert model.predict_proba(FORMAT_1 / "table.csv") == pytest.approx(
         saved.filter(like="p_").to_numpy(), abs=1e-5
     )
-    assert tepal.study(FORMAT_1 / "study.toml").winner == "blend"
+    assert tepal.study(FORMAT_1 / "study.toml").winner == "all"
 
 
 def test_models_describes_every_family():

@@ -54,10 +54,10 @@ def test_ten_models_finds_four_outliers_and_the_sigmoid_failure(tmp_path):
         30,
     )
     assert (
-        run.figures["kernel_sigmoid"]["high"]
-        < 0.4
+        run.figures["sigmoid_raw"]["value"]
+        < 0.15
         < 0.7
-        < run.figures["kernel_sigmoid_scaled"]["low"]
+        < run.figures["sigmoid_standardised"]["low"]
     )
     assert all(
         figure["low"] <= figure["value"] <= figure["high"] for figure in run.figures.values()

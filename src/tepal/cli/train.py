@@ -28,6 +28,8 @@ _Keep = Annotated[list[str] | None, Option(help="Columns to use even if the audi
 _Missing = Annotated[list[str] | None, Option(help="The marks for a gap, separated by commas.")]
 _Sheet = Annotated[str | None, Option(help="The sheet of a workbook, by name or position.")]
 _Encoding = Annotated[str | None, Option(help="The text's encoding, if detected wrongly.")]
+_Decimal = Annotated[str | None, Option(help="point or comma, if 1,234 could be either.")]
+_Dates = Annotated[str | None, Option(help="day-first or month-first, if 01/02 could be either.")]
 _Weight = Annotated[str | None, Option(help="A column of row weights, or `balanced`.")]
 _Group = Annotated[str | None, Option(help="A column whose rows stay together, or `none`.")]
 _Time = Annotated[str | None, Option("--time", help="A column of times: train on the past only.")]
@@ -70,6 +72,8 @@ def compare(
     missing: _Missing = None,
     sheet: _Sheet = None,
     encoding: _Encoding = None,
+    decimal: _Decimal = None,
+    dates: _Dates = None,
     out: _Out = None,
     overwrite: _Overwrite = False,
     open_report: _Open = False,
@@ -121,6 +125,8 @@ def explore(
     missing: _Missing = None,
     sheet: _Sheet = None,
     encoding: _Encoding = None,
+    decimal: _Decimal = None,
+    dates: _Dates = None,
     weight: _Weight = None,
     group: _Group = None,
     time: _Time = None,

@@ -11,7 +11,6 @@ from tepal.families.base import (
     Fitted,
     Shape,
     Training,
-    combinations,
     log_votes,
     log_votes_graph,
     one_by_one,
@@ -67,19 +66,25 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Bag:
 
 
 def _grid(shape: Shape) -> list[Settings]:
-    neighbours: Settings = {"base": ["knn"], "base_settings": [{"k": 3, "weights": "distance"}]}
-    counts = [shape.by_effort(5, 12, 30)]
-    grid = combinations(**neighbours, bootstrap=[False], max_features=[0.6], n_estimators=counts)
+    count = {"n_estimators": shape.by_effort(5, 12, 30)}
+    trees = count | {"base": "tree", "base_settings": {"min_samples_leaf": 2}}
+    neighbours = count | {
+        "base": "knn",
+        "base_settings": {"k": 3, "weights": "distance"},
+        "bootstrap": False,
+        "max_features": 0.6,
+    }
     if shape.effort == "thorough":
-        grid += combinations(base=["tree"], n_estimators=counts)
-        grid += combinations(base=["svm"], base_settings=[{"C": 10}], max_features=[0.7])
-    return grid
+        machines = {"base": "svm", "base_settings": {"C": 10}, "max_features": 0.7}
+        return [neighbours, trees, machines]
+    # Every copy of kNN searches all the rows, which would slow each later prediction.
+    return [neighbours if shape.rows < 750 else trees]
 
 
 def _left_out(shape: Shape) -> str | None:
     if shape.effort == "quick":
         return "rarely wins, so quick effort leaves it out"
-    return "too slow to predict with over 5,000 rows" if shape.rows > 5000 else None
+    return "a forest does the same job better on over 5,000 rows" if shape.rows > 5000 else None
 
 
 FAMILY = Family(

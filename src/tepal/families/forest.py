@@ -46,7 +46,8 @@ def _grid(shape: Shape, *, extra: bool) -> list[Settings]:
     return combinations(
         n_estimators=[shape.by_effort(40, 100, 300)],
         max_features=shape.by_effort(["sqrt"], shares, shares if extra else ["sqrt", 0.4]),
-        min_samples_leaf=[1 + shape.rows // 20_000],
+        # Every node holds a share for every class, so larger leaves keep memory in bounds.
+        min_samples_leaf=[1 + shape.rows * max(shape.classes, 25) // 500_000],
         min_samples_split=[2, 6, 20],
     )
 

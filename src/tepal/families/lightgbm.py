@@ -98,6 +98,10 @@ def _grid(shape: Shape) -> list[Settings]:
     return grid
 
 
+def _left_out(shape: Shape) -> str | None:
+    return "too slow with over 200 classes" if shape.classes > 200 else None
+
+
 FAMILY = Family(
     name="lightgbm",
     title="Gradient boosting (LightGBM)",
@@ -121,5 +125,6 @@ FAMILY = Family(
     shared=("n_estimators",),
     grid=_grid,
     fit=one_by_one(_fit),
+    left_out=_left_out,
     cost=2,
 )

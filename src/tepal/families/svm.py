@@ -168,6 +168,8 @@ def _grid(shape: Shape) -> list[Settings]:
 
 
 def _left_out(shape: Shape) -> str | None:
+    if shape.classes > 100:
+        return "too many pairs among over 100 classes"
     return "too slow to train on over 25,000 rows" if shape.rows > 25_000 else None
 
 

@@ -9,6 +9,7 @@ from tepal.judge.metrics import LEAST_PROBABILITY
 from tepal.model.graph import Graph
 
 _SHARPNESSES = (1.3 ** np.arange(-13, 8)).astype(np.float32)
+_CELLS_AT_ONCE = 20_000
 _DOUBT = 0.5  # of a row: after n rows, no class is ruled out beyond about this chance in n
 _PULL_TO_ONE = 0.5  # in nats, for each squared unit of log sharpness
 
@@ -52,8 +53,12 @@ class Calibration:
     def losses(self, scores: Floats, labels: Ints, sharpnesses: Floats | None = None) -> Floats:
         """Candidate × sharpness × row log losses, from candidate × class × row scores."""
         tried = self.sharpnesses if sharpnesses is None else sharpnesses
-        own = (np.ascontiguousarray(each) for each in scores)
-        return np.array([-np.log(of_label(self.temper(each, tried), labels)) for each in own])
+        blocks = np.array_split(tried, len(tried) if scores[0].size > _CELLS_AT_ONCE else 1)
+        given = [
+            np.vstack([of_label(self.temper(own, block), labels) for block in blocks])
+            for own in map(np.ascontiguousarray, scores)
+        ]
+        return -np.log(given)
 
 
 def of_label(probabilities: Floats, labels: Ints) -> Floats:

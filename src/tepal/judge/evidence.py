@@ -29,7 +29,7 @@ class Evidence:
 
     def thinned(self, seed: int) -> "Evidence":
         """A sample that is quick to judge. Rare classes keep their rows; weights restore shares."""
-        budget = min(_MOST_ROWS, max(_MOST_CELLS // self.classes, 20_000)) // len(self.folds)
+        budget = min(_MOST_ROWS, max(_MOST_CELLS // self.classes, 5000)) // len(self.folds)
         if len(self.labels) <= budget:
             return self
         counts = np.bincount(self.labels)
@@ -54,6 +54,7 @@ class Evidence:
             return
         random = np.random.default_rng([seed, 4])
         codes = np.unique(self.units, return_inverse=True)[1]
+        codes = codes if codes.any() else np.arange(len(codes))  # one group cannot be resampled
         units, cells = codes.max() + 1, self.folds.size * self.classes
         wanted = int(np.clip(_RESAMPLED_CELLS // cells, _FEWEST_RESAMPLES, _MOST_RESAMPLES))
         while wanted:

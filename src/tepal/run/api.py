@@ -16,12 +16,10 @@ from tepal.run.result import Exploration, Run
 from tepal.search.contest import Progress, silent
 from tepal.search.processes import MOST_WORKERS, core_count
 from tepal.studies.files import find_study, read_study
-from tepal.studies.spec import Study, parse_study
+from tepal.studies.spec import TABLE_KEYS, Study, parse_study
 
 Folder = str | os.PathLike[str]
 Names = str | Sequence[str | int]
-
-_ABOUT_THE_TABLE = ("target", "drop", "keep", "missing", "sheet", "encoding")
 
 
 def _model_entry(model: Any, taken: list[str]) -> dict[str, Any]:
@@ -71,7 +69,7 @@ def _study_of(options: dict[str, Any]) -> Study:
             raise InputError("--models names no family. `tepal models` lists them.")
         unique = [entry for index, entry in enumerate(entries) if entry not in entries[:index]]
         options = {"ensembles": True} | options | {"models": unique}
-    table = {name: options.pop(name) for name in _ABOUT_THE_TABLE if name in options}
+    table = {name: options.pop(name) for name in TABLE_KEYS if name in options}
     return parse_study(table | {"runs": [options]}, as_options=True)
 
 

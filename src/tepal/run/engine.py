@@ -19,7 +19,7 @@ from tepal.search.contest import Arena, Progress, silent
 from tepal.search.sweep import run_sweep
 from tepal.search.workers import Workers, open_workers
 from tepal.studies.figures import check_figures, figure, figures_of, spreads_over_seeds
-from tepal.studies.spec import RunSpec, Study
+from tepal.studies.spec import TABLE_KEYS, RunSpec, Study
 from tepal.table.dataset import Finding
 from tepal.table.encode import Encoder
 from tepal.table.load import load_dataset
@@ -46,7 +46,7 @@ def explore_table(
 ) -> Exploration:
     dataset = load_dataset(
         origin.source,
-        **study.model_dump(include={"target", "drop", "keep", "missing", "sheet", "encoding"}),
+        **study.model_dump(include=TABLE_KEYS),
         group=spec.group,
         time=spec.time,
         weight=None if spec.weight == "balanced" else spec.weight,

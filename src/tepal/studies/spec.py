@@ -10,6 +10,7 @@ from tepal.families.base import Effort
 from tepal.judge.metrics import Metric
 
 FORMAT = 1
+TABLE_KEYS = {"target", "drop", "keep", "missing", "sheet", "encoding", "decimal", "dates"}
 Statistic = Literal[
     "holdout_accuracy",
     "cv_accuracy",
@@ -102,6 +103,8 @@ class Study(_Table):
     missing: list[_Name] | None = None
     sheet: str | int | None = None
     encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
     runs: Annotated[list[RunSpec], Field(min_length=1, max_length=50)] = [RunSpec.model_construct()]
     figures: dict[str, FigureSpec] = {}
 

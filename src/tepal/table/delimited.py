@@ -31,6 +31,7 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ":
 _PADDINGS: dict[str, list[str | None]] = {" ": ["[ \t]+", "[ \t]{2,}|\t"], "\t": [None, "\t+"]}
 _BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**20
+_COMMA_NUMBER = re.compile(r"(?<!\S)[-+]?\d+,\d+(?!\S)")
 _SNIFFED_CHARACTERS = 10_000
 _END = "\uffff"  # fed after the last line: it ends up inside a cell if a quote is left open
 
@@ -96,7 +97,10 @@ def _sniff(lines: Sequence[str]) -> _Dialect:
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     count = max(4, _SNIFFED_CHARACTERS * len(lines) // sum(map(len, lines)))
     sample = "\n".join(line[:_SNIFFED_CHARACTERS] for line in lines[:count])
-    found = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
+    # Where every line is like `1,5 2,25 oak`, the commas are decimal marks.
+    spaced = all(" " in line and "," not in _COMMA_NUMBER.sub("", line) for line in lines[:count])
+    separators = [each for each in _SEPARATORS if not (spaced and each == ",")]
+    found = clevercsv.Sniffer().sniff(sample, delimiters=separators)
     if found is None:
         raise InputError(
             "The separator between the columns is unclear. Save the table with commas or tabs "

@@ -54,8 +54,9 @@ class Typed:
 
 
 def type_column(name: str, cells: Cells, table: Table, missing: Sequence[str] | None) -> Typed:
-    """`table` is asked only how it spells numbers."""
-    is_plain = holds_numbers(cells) or (table.marks != {","} and table.separator != ";")
+    """`table` is asked only how it spells numbers and dates."""
+    may_have_commas = table.marks == {","} or table.separator == ";" or table.stated_decimal == ","
+    is_plain = holds_numbers(cells) or not may_have_commas
     if is_plain and (values := plain_numbers(cells)) is not None:
         return _finished(Typed(Column(name, "number"), values), missing)
     if holds_dates(cells):
@@ -69,7 +70,7 @@ def type_column(name: str, cells: Cells, table: Table, missing: Sequence[str] | 
         if sum(math.isnan(parse_number(text, unit=unit)) for text in some) <= 0.8 * len(some):
             typed = _as_numbers(Column(name, "number", unit=unit), cells, texts, table, missing)
         if typed is None and sum(map(is_date, some)) * 2 > len(some):
-            typed = _as_dates(name, cells, texts, missing)
+            typed = _as_dates(name, cells, texts, table.stated_day_first, missing)
     return typed or as_categories(name, read_levels(cells, missing))
 
 
@@ -119,7 +120,7 @@ def _as_numbers(
 ) -> Typed | None:
     name, unit = column.name, column.unit
     findings = []
-    decimal = decimal_mark(texts, table.decimal)
+    decimal = decimal_mark(texts, table.stated_decimal or table.decimal)
     if decimal is None:
         doubtful = first_doubtful(texts)
         has_comma = doubtful is not None and "," in doubtful
@@ -129,8 +130,8 @@ def _as_numbers(
             message = (
                 f"{quoted(name)} has numbers such as {quoted(doubtful)}, whose mark could be "
                 f"decimal or stand between thousands. That one was read as "
-                f"{parse_number(doubtful, decimal, unit):g}. If that is wrong, save the column "
-                "with decimal points and no thousands marks."
+                f"{parse_number(doubtful, decimal, unit):g}. Settle it with --decimal point "
+                "or --decimal comma."
             )
             findings.append(Finding("number_spelling", message, serious=True))
     column = replace(column, decimal=decimal)
@@ -139,11 +140,13 @@ def _as_numbers(
 
 
 def _as_dates(
-    name: str, cells: Cells, texts: list[str], missing: Sequence[str] | None
+    name: str, cells: Cells, texts: list[str], stated: bool | None, missing: Sequence[str] | None
 ) -> Typed | None:
     dates = read_dates(cells)
     day_first, findings = dates.proven, []
-    if dates.doubtful:
+    if day_first is None and stated is not None:
+        day_first = stated
+    elif dates.doubtful:
         # The wrong order scatters a run of days over the year.
         spans = [np.nanmax(days) - np.nanmin(days) for days in (dates.day_first, dates.month_first)]
         monthly = all(re.match(r" *0?1\D", text) for text in texts if is_date(text))
@@ -151,7 +154,7 @@ def _as_dates(
         message = (
             f"{quoted(name)} has dates such as {quoted(dates.doubtful)}, where the day or the "
             f"month could come first. They were read {'day' if day_first else 'month'} first. "
-            "To settle it, write dates as 2024-01-31."
+            "Settle it with --dates day-first or --dates month-first."
         )
         findings.append(Finding("date_spelling", message, serious=True))
     column = Column(name, "date", day_first=day_first)

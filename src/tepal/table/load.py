@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,6 +26,8 @@ from tepal.table.words import clean, read_levels
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_DECIMALS = {None: None, "point": ".", "comma": ","}
+_DAY_FIRST = {None: None, "day-first": True, "month-first": False}
 _MANY_ROWS = 50_000
 _ROLES = {
     "--group": "names the groups",
@@ -43,6 +46,8 @@ def load_dataset(
     missing: Sequence[str] | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -55,6 +60,7 @@ def load_dataset(
     subject or batch. `keep_every_class` leaves the labels exactly as they are given.
     """
     table = read_table(source, sheet=sheet, encoding=encoding)
+    table = replace(table, stated_decimal=_DECIMALS[decimal], stated_day_first=_DAY_FIRST[dates])
     _check_size(table)
     marks = _marks(missing)
     no_group = str(group).lower() == "none"

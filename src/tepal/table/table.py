@@ -29,6 +29,9 @@ class Table:
     from_frame: bool = False
     label_types: tuple[LabelType, ...] = ()  # of a frame's columns, should one be the class
     findings: tuple[Finding, ...] = ()
+    # What the user says of spellings that the cells leave in doubt.
+    stated_decimal: str | None = None
+    stated_day_first: bool | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
