@@ -28,7 +28,8 @@ if __name__ == "__main__":
                     ("autogluon", python_of("autogluon")),
                 )
             )
-            one = f"{1e3 * own['row']:.2f} / {1e3 * other['row']:.1f} ({other['row'] / own['row']:.0f}×)"
+            one = f"{1e3 * own['row']:.2f} / {1e3 * other['row']:.1f}"
+            one += f" ({other['row'] / own['row']:.0f}×)"
             many = f"{own['file']:.1f} / {other['file']:.1f} ({other['file'] / own['file']:.1f}×)"
             rows.append([split.name, one, many])
     print_table(["tepal / AutoGluon", "One row, ms", f"{ROWS:,} rows, s"], rows)

@@ -247,3 +247,20 @@ def test_the_library_is_silent_and_shows_itself_in_a_notebook(capfd):
 def test_bad_options_name_the_cause(options, message):
     with pytest.raises(tepal.InputError, match=message):
         tepal.compare(**options)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e20])
+def test_the_unit_of_a_measurement_does_not_matter(unit):
+    frame = blobs()
+    rescaled = frame.assign(x=frame["x"] * unit)
+    plain, odd = (
+        tepal.compare(each, "label", models=["lda", "tree"]) for each in (frame, rescaled)
+    )
+    np.testing.assert_allclose(
+        plain.model.predict_proba(frame), odd.model.predict_proba(rescaled), atol=1e-4
+    )
+
+
+def test_a_test_score_far_below_the_estimate_is_a_warning():
+    run = tepal.compare(blobs(spread=0.3), "label", models=["lda"], test=blobs(spread=3))
+    assert "below_estimate" in kinds(run)

@@ -13,6 +13,7 @@ from tepal.table.schema import Column
 _MOST_INDICATORS = 24  # a category with more levels also gets its levels' class shares
 _MOST_QUANTILE_ROWS = 50_000
 _LARGEST = 1e30  # squares must stay finite, and values must fit single precision
+_SMALLEST = 1e-300
 _FENCE_SPANS = 10
 _CYCLES = {"time of day": 1.0, "day of the week": 7.0, "day of the year": 365.25}
 _ENCODING_FOLDS = 5
@@ -127,7 +128,9 @@ def _fit_numbers(values: Floats, columns: Sequence[Column], scale: bool | str) -
     if not scale:
         return numbers
     x = numbers.apply(sample)[:, : len(each)]
-    return replace(numbers, mean=x.mean(0), spread=np.where(np.ptp(x, axis=0) > 0, x.std(0), 1.0))
+    varies = np.ptp(x, axis=0) > _SMALLEST
+    width = np.where(varies, np.ptp(x, axis=0), 1.0)  # so that tiny values survive being squared
+    return replace(numbers, mean=x.mean(0), spread=np.where(varies, (x / width).std(0), 1) * width)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,12 @@ import pyarrow
 from tepal.errors import InputError
 from tepal.judge.metrics import score_predictions
 from tepal.run.decision import Decision, decide
-from tepal.run.findings import known_group_findings, outlier_findings, result_findings
+from tepal.run.findings import (
+    check_findings,
+    known_group_findings,
+    outlier_findings,
+    result_findings,
+)
 from tepal.run.memory import affordable_rows, free_bytes
 from tepal.run.origin import Origin
 from tepal.run.plan import Plan, make_plan, material_of
@@ -116,10 +121,7 @@ def _run(
         *table.findings,
         *result_findings(dataset, plan, sweep, decision),
         *known_group_findings(arena, dataset, plan, sweep, decision),
-        *(
-            Finding("test", f"In the test table: {it}")
-            for it in checks.get("test", {}).get("warnings", ())
-        ),
+        *check_findings(decision, checks),
     ]
     run = Run(
         **vars(replace(table, findings=findings)),

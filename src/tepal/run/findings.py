@@ -1,9 +1,11 @@
 """Findings that depend on the options or on the result, which the table's audit cannot know."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from tepal.judge.intervals import wilson
 from tepal.judge.metrics import score_predictions
 from tepal.run.decision import Decision
 from tepal.run.plan import Plan
@@ -65,6 +67,21 @@ def known_group_findings(
         f"the same model's cross-validated accuracy is {scored['accuracy']:.1%}; --group none "
         "aims at that instead.",
     )
+
+
+def check_findings(decision: Decision, checks: dict[str, dict[str, Any]]) -> Iterator[Finding]:
+    expected = decision.verdict.expected["accuracy"]
+    for name, check in checks.items():
+        for warning in check.get("warnings", ()):
+            yield Finding(name, f"In the {name} table: {warning}")
+        accuracy = check["accuracy"]
+        if accuracy < expected.low and wilson(accuracy, check["rows"])[1] < expected.value:
+            yield Finding(
+                "below_estimate",
+                f"The {name} accuracy of {accuracy:.1%} is below the estimate's interval. Either "
+                "the split was unlucky or those rows differ from the rest; trust the lower figure.",
+                serious=True,
+            )
 
 
 def result_findings(

@@ -78,7 +78,8 @@ def decoded(file: IO[bytes], name: str, asked: str | None) -> tuple[str, tuple[F
     """A whole file as text."""
     encoding = _encoding_of(file, asked)
     try:
-        text = io.TextIOWrapper(file, encoding).read()
+        with io.TextIOWrapper(file, encoding) as opened:
+            text = opened.read()
     except UnicodeError as error:
         raise _undecodable(name, encoding, error) from error
     return text.lstrip("\ufeff"), _encoding_findings(encoding)
@@ -146,6 +147,8 @@ class DelimitedFile:
                 yield replace(table, columns=columns, findings=self._short_findings())
         except UnicodeError as error:
             raise _undecodable(self._name, self._encoding, error) from error
+        finally:
+            self._text.close()
 
     def _line(self) -> str:
         line = self._text.readline(limits.MOST_LINE_CHARACTERS)
