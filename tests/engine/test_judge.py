@@ -22,6 +22,7 @@ def evidence(scores, labels, units=None):
         weights=np.ones(len(labels)),
         units=rows if units is None else units,
         folds=(rows % 5)[None],
+        taught=np.ones((1, len(labels)), bool),
         countable=np.ones(len(labels), bool),
     )
 

@@ -110,6 +110,7 @@ def model(text):
     ("text", "message"),
     [
         ("dta = 'iris'", "Unknown key 'dta'.*data"),
+        ("", "names no table"),
         ("format = 2", "upgrade"),
         ("data = ", "not valid TOML"),
         ("[[runs]]\nseeds = 'many'", r"runs\[1\].seeds.*integer"),
@@ -140,7 +141,7 @@ def model(text):
     ids=lambda text: text[:40],
 )
 def test_a_bad_study_is_refused_before_training(tmp_path, text, message):
-    (tmp_path / "study.toml").write_text(text)
+    (tmp_path / "study.toml").write_text(f"data = 'iris'\n{text}" if text else "")
     stages = []
     with pytest.raises(tepal.InputError, match=message):
         tepal.study(tmp_path / "study.toml", progress=lambda stage, share: stages.append(stage))

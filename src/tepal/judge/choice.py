@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tepal.arrays import Floats, Ints
+from tepal.arrays import Bools, Floats, Ints
 from tepal.judge.calibration import Calibration, of_label
 from tepal.judge.ensembles import blend_weights, pruned, stacking_weights
 from tepal.judge.metrics import (
@@ -66,6 +66,7 @@ class Chooser:
         self,
         scores: Floats,
         labels: Ints,
+        taught: Bools,
         candidates: Sequence[int],
         models: Mapping[str, Ints],
         ensembles: Sequence[Ensemble],
@@ -80,17 +81,20 @@ class Chooser:
             aim,
         )
         self.names = [*models, *(ensemble.name for ensemble in ensembles)]
+        self._taught = taught
         self._losses = calibration.losses(scores, labels)
         self._rules, self._oddness = _rules(aim, calibration.log_shares)
 
     def sharpnesses(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each candidate's best sharpness, and its summed loss there."""
-        totals = self._losses @ weights
+        totals = self._losses @ (weights * self._taught)
         best = (totals + self.calibration.penalties).argmin(1)
         return self.calibration.sharpnesses[best], totals[np.arange(len(best)), best]
 
     def choose(self, weights: Floats) -> tuple[list[Recipe], Floats]:
         """A recipe for each name, and their name × class × row probabilities for all rows."""
+        # A row whose class its fold never saw is an error, but says nothing of the settings.
+        weights = weights * self._taught if (weights * self._taught).any() else weights
         sharpnesses, losses = self.sharpnesses(weights)
         merits = self._merits(sharpnesses, losses, weights)
         leaders = np.array([own[merits[own].argmax()] for own in self.models.values()])

@@ -30,6 +30,15 @@ def pruned(blend: Floats) -> Floats:
 
 
 def stacking_weights(logs: Floats, labels: Ints, weights: Floats) -> Floats:
+    """Slight and negative weights are dropped: a member's errors in the folds are no signal."""
+    stack = _pool_weights(logs, labels, weights)
+    kept = (stack >= _LEAST_SAY) | (stack == stack.max())
+    if not kept.all():
+        stack[~kept], stack[kept] = 0, _pool_weights(logs[kept], labels, weights)
+    return np.where(kept, stack.clip(_LEAST_SAY), 0).astype(logs.dtype)
+
+
+def _pool_weights(logs: Floats, labels: Ints, weights: Floats) -> Floats:
     """A logistic regression on the members' log-probabilities, by Newton's method.
 
     scikit-learn has no regression whose weights are shared between the classes.

@@ -21,6 +21,7 @@ class Evidence:
     units: Ints  # rows with one code are resampled together
     folds: Ints  # repeat × row
     countable: Bools  # false for the rows that decided a race
+    taught: Bools  # repeat × row: false where the fold trained on no row of its class
     timed: bool = False
 
     @property
@@ -44,6 +45,7 @@ class Evidence:
             units=self.units[kept],
             folds=self.folds[:, kept],
             countable=self.countable[kept],
+            taught=self.taught[:, kept],
         )
 
     def resamples(self, seed: int) -> Iterator[tuple[Floats, Bools]]:

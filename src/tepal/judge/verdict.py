@@ -18,6 +18,8 @@ from tepal.judge.metrics import LEAST_PROBABILITY, Metric, gain, placements
 from tepal.judge.recipe import Member, Recipe
 from tepal.judge.tally import Marks, Tally
 
+_STEADYING_ROWS = 4  # or the shares of small classes would swing enough to swamp real signal
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -46,6 +48,7 @@ def make_chooser(
     return Chooser(
         np.array([evidence.scores[index].reshape(-1, classes).T for index in candidates]),
         np.tile(evidence.labels, len(evidence.folds)),
+        evidence.taught.ravel(),
         candidates,
         {name: np.array([place[index] for index in own]) for name, own in models.items()},
         ensembles,
@@ -85,7 +88,8 @@ class _Trials:
                 np.bincount(self.chooser.labels, w, classes) for w in (draws, self.weights)
             )
             chosen = np.array(self.chooser.names) != "baseline"
-            probabilities[chosen] *= ((drawn + 1) / (whole + 1)).astype(np.float32)[:, None]
+            ratios = (drawn + _STEADYING_ROWS) / (whole + _STEADYING_ROWS)
+            probabilities[chosen] *= ratios.astype(np.float32)[:, None]
             probabilities /= probabilities.sum(1, keepdims=True)
         rules = np.array([recipe.rule or np.ones(classes) for recipe in recipes], np.float32)
         placed = None
@@ -173,7 +177,8 @@ def judge(
     (expected,) = trials.intervals(chosen, trials.tally_of(chosen))
     guessed = [marks.of(names.index("baseline")) for marks in trials.marks]
     savings = (trials.resampled("log_loss", guessed) - trials.resampled("log_loss", chosen))[:, 0]
-    clear = expected["balanced_accuracy"].low > 1 / len(np.unique(evidence.labels))
+    guessing = entries[names.index("baseline")].scores["balanced_accuracy"].value
+    clear = expected["balanced_accuracy"].low > guessing
     sharpnesses = chooser.sharpnesses(trials.weights)[0]
     single = replace(recipes[0], rule=None)
     return Verdict(

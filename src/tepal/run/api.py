@@ -22,6 +22,15 @@ Folder = str | os.PathLike[str]
 Names = str | Sequence[str | int]
 
 
+def _native(value: Any) -> Any:
+    """With NumPy's numbers and arrays as Python's."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {name: _native(each) for name, each in value.items()}
+    return list(map(_native, value)) if isinstance(value, list | range) else value
+
+
 def _model_entry(model: Any, taken: list[str]) -> dict[str, Any]:
     """From a family's name, a study file's table, an estimator, or an (estimator, grid) pair."""
     if isinstance(model, str | dict):
@@ -50,11 +59,7 @@ def _model_entry(model: Any, taken: list[str]) -> dict[str, Any]:
 
 
 def _study_of(options: dict[str, Any]) -> Study:
-    options = {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in options.items()
-        if value is not None
-    }
+    options = {name: _native(value) for name, value in options.items() if value is not None}
     for name in {"drop", "keep", "missing"} & set(options):
         options[name] = (
             [options[name]] if isinstance(options[name], str | int) else list(options[name])
@@ -62,7 +67,7 @@ def _study_of(options: dict[str, Any]) -> Study:
     if isinstance(folds := options.get("folds"), str) and folds.lstrip("-").isdecimal():
         options["folds"] = int(folds)
     if (models := options.pop("models", None)) is not None:
-        models = models.split(",") if isinstance(models, str) else models
+        models = [name.strip() for name in models.split(",")] if isinstance(models, str) else models
         taken: list[str] = []
         entries = [_model_entry(model, taken) for model in models if model not in ("", "baseline")]
         if not entries:
@@ -103,7 +108,6 @@ def compare(
     scheduler: str | None = None,
     progress: Progress = silent,
     started: float | None = None,
-    keep_every_class: bool = False,
     **options: Any,
 ) -> Run:
     """Tune and compare classifiers on a table, and estimate how the best will do on new rows.
@@ -124,7 +128,6 @@ def compare(
         progress=progress,
         data=data,
         test=test,
-        keep_every_class=keep_every_class,
     )
     return _carry_out(
         _study_of(options | {"target": target, "models": models}), conditions, out, overwrite
@@ -146,9 +149,7 @@ def explore(
     )
     if out is not None:
         check_folder(Path(out), EXPLORATION_FILES, overwrite)
-    table = explore_table(
-        described, described.runs[0], origin_of(described, conditions), conditions
-    )
+    table = explore_table(described, described.runs[0], origin_of(described, conditions))
     if out is not None:
         table.save(out, overwrite=overwrite)
     return table

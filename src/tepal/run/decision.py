@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tepal.arrays import Floats, Ints
+from tepal.arrays import Bools, Floats, Ints
 from tepal.errors import RunError
 from tepal.families import ALL_FAMILIES
 from tepal.judge.calibration import Calibration
@@ -32,6 +32,15 @@ class Decision:
     unsaveable: dict[str, str]  # model: why it is ranked but cannot win
 
 
+def _countable(dataset: Dataset, plan: Plan, sweep: Sweep) -> Bools:
+    """The race's rows can be left out only if they are like the rest, as a dealt fold's are."""
+    rows = plan.folds.rows
+    lumpy = dataset.units is not None and np.bincount(dataset.units).max() > 0.02 * len(rows)
+    if lumpy or dataset.group or isinstance(plan.spec.folds, str | list):
+        return np.ones(len(rows), bool)
+    return ~np.isin(rows, sweep.race_rows)
+
+
 def evidence_of(dataset: Dataset, plan: Plan, sweep: Sweep, weights: Floats) -> Evidence:
     rows = plan.folds.rows
     return Evidence(
@@ -40,7 +49,8 @@ def evidence_of(dataset: Dataset, plan: Plan, sweep: Sweep, weights: Floats) -> 
         weights=weights[rows],
         units=rows if dataset.units is None else dataset.units[rows],
         folds=plan.folds.numbers,
-        countable=~np.isin(rows, sweep.race_rows),
+        countable=_countable(dataset, plan, sweep),
+        taught=plan.folds.taught(dataset.labels),
         timed=plan.folds.timed,
     )
 

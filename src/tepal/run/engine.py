@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow
 
 from tepal.errors import InputError
-from tepal.judge.metrics import score_predictions
-from tepal.run.decision import Decision, decide
+from tepal.run.checks import check_findings, run_checks, vet_test_table
+from tepal.run.decision import decide
 from tepal.run.findings import (
-    check_findings,
+    fold_findings,
     known_group_findings,
     outlier_findings,
     result_findings,
@@ -26,10 +26,7 @@ from tepal.search.workers import Workers, open_workers
 from tepal.studies.figures import check_figures, figure, figures_of, spreads_over_seeds
 from tepal.studies.spec import TABLE_KEYS, RunSpec, Study
 from tepal.table.dataset import Finding
-from tepal.table.encode import Encoder
 from tepal.table.load import load_dataset
-from tepal.table.matching import target_position
-from tepal.table.read import stream_table
 
 
 @dataclass(frozen=True)
@@ -43,12 +40,9 @@ class Conditions:
     progress: Progress = silent
     data: Any = None  # stands in for the study's `data`, which can only be a name
     test: Any = None  # likewise for `test`
-    keep_every_class: bool = False
 
 
-def explore_table(
-    study: Study, spec: RunSpec, origin: Origin, conditions: Conditions
-) -> Exploration:
+def explore_table(study: Study, spec: RunSpec, origin: Origin) -> Exploration:
     dataset = load_dataset(
         origin.source,
         **study.model_dump(include=TABLE_KEYS),
@@ -56,7 +50,6 @@ def explore_table(
         time=spec.time,
         weight=None if spec.weight == "balanced" else spec.weight,
         folds=spec.folds if isinstance(spec.folds, str) else None,
-        keep_every_class=conditions.keep_every_class,
     )
     pyarrow.default_memory_pool().release_unused()  # the cells, which were several times the values
     findings = [*dataset.findings, *outlier_findings(dataset, spec)]
@@ -74,35 +67,9 @@ def origin_of(study: Study, conditions: Conditions) -> Origin:
     return Origin.of(source, conditions.folder, sheet=study.sheet, encoding=study.encoding)
 
 
-def _test_origin(table: Exploration, conditions: Conditions) -> Origin | None:
-    """Its columns are checked now, so that a wrong file does not waste the run."""
-    source = table.spec.test if conditions.test is None else conditions.test
-    if source is None:
-        return None
-    origin, schema = Origin.of(source, conditions.folder), table.dataset.schema
-    try:
-        first = next(stream_table(origin.source, schema, encoding=table.study.encoding))
-        Encoder(schema).encode(first, {})
-        target_position(first, schema)
-    except InputError as error:
-        raise InputError(f"In the --test table: {error}") from error
-    return origin
-
-
-def _checks(
-    table: Exploration, plan: Plan, arena: Arena, decision: Decision, test: Origin | None
-) -> dict[str, dict[str, Any]]:
-    checks, rows, material = {}, plan.holdout, arena.material
-    if len(rows):
-        probabilities, predicted = decision.model.run(material.values[rows])
-        facts = (material.labels[rows], predicted, probabilities)
-        scores = score_predictions(
-            *facts, positive=plan.aim.positive, weights=material.weights[rows]
-        )
-        checks["holdout"] = {"rows": len(rows), **scores}
-    if test:
-        checks["test"] = decision.model.evaluate(test.source, encoding=table.study.encoding)
-    return checks
+def _test_origin(spec: RunSpec, conditions: Conditions) -> Origin | None:
+    source = spec.test if conditions.test is None else conditions.test
+    return None if source is None else Origin.of(source, conditions.folder)
 
 
 def _run(
@@ -114,14 +81,15 @@ def _run(
     most_rows = None
     if not conditions.scheduler:
         most_rows = affordable_rows(plan.shape, dataset.values.nbytes, workers.count, free_bytes())
-    sweep = run_sweep(arena, plan.field.contenders, plan.folds, plan.shape, most_rows)
+    needed = plan.field.needed_for(spec.pick)
+    sweep = run_sweep(arena, plan.field.contenders, plan.folds, plan.shape, most_rows, needed)
     decision = decide(arena, dataset, plan, sweep)
-    checks = _checks(table, plan, arena, decision, test)
+    checks = run_checks(table, plan, arena.material, decision, test)
     findings = [
-        *table.findings,
+        *fold_findings(table, plan),
         *result_findings(dataset, plan, sweep, decision),
         *known_group_findings(arena, dataset, plan, sweep, decision),
-        *check_findings(decision, checks),
+        *check_findings(plan, decision, checks),
     ]
     run = Run(
         **vars(replace(table, findings=findings)),
@@ -145,9 +113,11 @@ def carry_out(study: Study, conditions: Conditions) -> Run:
         raise InputError("Two runs have the same `name`. Give each its own.")
     conditions.progress("Reading the table", 0)
     origin = origin_of(study, conditions)
-    tables = [explore_table(study, spec, origin, conditions) for spec in study.runs]
+    tables = [explore_table(study, spec, origin) for spec in study.runs]
     plans = {each.spec.name: make_plan(each.dataset, each.spec, each.spec.seed) for each in tables}
-    tests = [_test_origin(table, conditions) for table in tables]
+    tests = [_test_origin(spec, conditions) for spec in study.runs]
+    for table, test in zip(tables, tests, strict=True):
+        table.findings.extend(vet_test_table(table, test) if test else ())
     check_figures(study, plans)
     runs = {}
     with open_workers(conditions.jobs, conditions.scheduler) as workers:

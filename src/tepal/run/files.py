@@ -8,7 +8,7 @@ import tomli_w
 
 from tepal.model.archive import FILE_NAME, pack
 from tepal.run import tables
-from tepal.run.folder import RESULT, check_folder, new_folder, staged
+from tepal.run.folder import RESULT, check_folder, earlier_files, new_folder, staged
 from tepal.run.origin import Origin
 from tepal.run.result import Exploration, Run
 
@@ -40,6 +40,8 @@ def _study_text(run: Run, folder: Path) -> str:
             update={"models": [m for m in each.spec.models if m not in own]}
         )
         entries = spec.model_dump(exclude_defaults=True) | {"seed": spec.seed}
+        if own and entries.get("pick") in [model.label for model in own]:
+            del entries["pick"]
         if each.test:
             entries["test"] = each.test.reference(folder, f"test-{number}")
         study["runs"].append(entries)
@@ -70,8 +72,14 @@ def save(run: Exploration, folder: Path | None, *, overwrite: bool) -> Path:
     }
     names = [*(RUN_FILES if isinstance(run, Run) else EXPLORATION_FILES), *copies]
     check_folder(folder, names, overwrite)
-    spare = [each.path for each in (run.origin, *origins.values()) if each.path]
-    with staged(folder, spare, is_new=is_new) as draft:
+    # A copy of the table that an earlier run left here stays, if this run read it.
+    read = {each.path.resolve() for each in (run.origin, *origins.values()) if each.path}
+    names += [
+        name
+        for name in earlier_files(folder)
+        if (folder / name).resolve() in read and name not in names
+    ]
+    with staged(folder, names, is_new=is_new) as draft:
         (draft / "report.html").write_text(report, encoding="utf-8")
         if isinstance(run, Run):
             _write_run(run, draft, folder)

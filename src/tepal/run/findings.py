@@ -1,14 +1,13 @@
 """Findings that depend on the options or on the result, which the table's audit cannot know."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from tepal.judge.intervals import wilson
 from tepal.judge.metrics import score_predictions
 from tepal.run.decision import Decision
-from tepal.run.plan import Plan
+from tepal.run.plan import Plan, weights_of
+from tepal.run.result import Exploration
 from tepal.search import folds as folding
 from tepal.search.contest import Arena, Sweep
 from tepal.search.jobs import Split
@@ -69,26 +68,36 @@ def known_group_findings(
     )
 
 
-def check_findings(decision: Decision, checks: dict[str, dict[str, Any]]) -> Iterator[Finding]:
-    expected = decision.verdict.expected["accuracy"]
-    for name, check in checks.items():
-        for warning in check.get("warnings", ()):
-            yield Finding(name, f"In the {name} table: {warning}")
-        accuracy = check["accuracy"]
-        if accuracy < expected.low and wilson(accuracy, check["rows"])[1] < expected.value:
-            yield Finding(
-                "below_estimate",
-                f"The {name} accuracy of {accuracy:.1%} is below the estimate's interval. Either "
-                "the split was unlucky or those rows differ from the rest; trust the lower figure.",
-                serious=True,
+def fold_findings(table: Exploration, plan: Plan) -> Iterator[Finding]:
+    """The audit's findings, as far as they hold for these folds, and what the folds add."""
+    dataset, own = table.dataset, isinstance(plan.spec.folds, str | list)
+    parted = own and dataset.units is not None and plan.folds.part(dataset.units)
+    for finding in table.findings:
+        if parted and finding.kind == "repeats":
+            message = (
+                "Rows repeat more often than chance allows, and the given folds put copies on both "
+                "sides, which flatters the scores. Without a --folds column, copies share a fold."
             )
+            finding = Finding("repeats", message, serious=True)
+        yield finding
+    untaught = dataset.labels[plan.folds.rows][~plan.folds.taught(dataset.labels).all(0)]
+    if len(untaught):
+        classes = named([dataset.schema.classes[code] for code in np.unique(untaught)])
+        yield Finding(
+            "class_not_taught",
+            f"Some folds had no row of {classes} to train on, as the class lies within one group, "
+            f"fold or period. The scores count {counted(len(untaught), 'such row')} as errors. "
+            "Rows of it from elsewhere would let it be judged.",
+            serious=True,
+        )
 
 
 def result_findings(
     dataset: Dataset, plan: Plan, sweep: Sweep, decision: Decision
 ) -> Iterator[Finding]:
     verdict = decision.verdict
-    shares = np.bincount(dataset.labels[plan.train]) / len(plan.train)
+    weights = weights_of(dataset, plan.spec)[plan.train]
+    shares = np.bincount(dataset.labels[plan.train], weights) / weights.sum()
     accuracy, balanced = (verdict.expected[name] for name in ("accuracy", "balanced_accuracy"))
     if not verdict.beats_guessing:
         yield Finding(
@@ -97,7 +106,8 @@ def result_findings(
             "More rows or more telling columns may help.",
             serious=True,
         )
-    if shares.max() >= _DOMINANT_SHARE and accuracy.low <= shares.max() <= accuracy.high + 0.05:
+    hollow = accuracy.low <= shares.max() or balanced.value < 1 / len(shares) + 0.15
+    if hollow and _DOMINANT_SHARE <= shares.max() <= accuracy.high + 0.05:
         yield Finding(
             "dominant_class",
             f"The accuracy of {accuracy.value:.1%} mostly reflects one dominant class: always "

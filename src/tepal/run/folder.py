@@ -17,7 +17,7 @@ RUNS = Path("tepal-runs")
 RESULT = "result.json"
 
 
-def _earlier_files(folder: Path) -> list[str]:
+def earlier_files(folder: Path) -> list[str]:
     """What an earlier run says that it wrote here."""
     try:
         listed = json.loads((folder / RESULT).read_text(encoding="utf-8"))["files"]
@@ -30,7 +30,7 @@ def check_folder(folder: Path, names: Collection[str], overwrite: bool) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"--out cannot be {folder}, as {nearest.name} is a file. Give a folder.")
-    earlier = _earlier_files(folder)
+    earlier = earlier_files(folder)
     if earlier and not overwrite:
         raise InputError(
             f"{folder} holds an earlier run. Add --overwrite to replace it, or give another --out."
@@ -78,10 +78,10 @@ def _uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def staged(folder: Path, spare: Collection[Path], *, is_new: bool) -> Iterator[Path]:
+def staged(folder: Path, kept: Collection[str], *, is_new: bool) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once all are whole.
 
-    What else the earlier run wrote is removed, except for the tables in `spare`.
+    What the earlier run wrote is removed, unless it is in `kept`.
     """
     folder.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix=".tepal-", dir=folder))
@@ -89,9 +89,8 @@ def staged(folder: Path, spare: Collection[Path], *, is_new: bool) -> Iterator[P
         yield draft
         with _uninterrupted():
             names = sorted((path.name for path in draft.iterdir()), key=RESULT.__eq__)
-            for name in set(_earlier_files(folder)) - set(names):
-                if not any((folder / name).samefile(path) for path in spare if path.exists()):
-                    (folder / name).unlink()
+            for name in set(earlier_files(folder)) - set(kept):
+                (folder / name).unlink()
             for name in names:
                 (draft / name).replace(folder / name)
     finally:

@@ -101,7 +101,13 @@ def _folds(dataset: Dataset, spec: RunSpec, rows: Ints, seed: int) -> Folds:
         own = isinstance(spec.folds, list)
         numbers = _listed_folds(dataset, spec.folds, rows) if own else dataset.given_folds  # type: ignore[arg-type]
         assert numbers is not None
-        return folding.given(rows, numbers)
+        folds = folding.given(rows, numbers)
+        if dataset.group and spec.group and dataset.units is not None and folds.part(dataset.units):
+            raise InputError(
+                f"The given folds put rows of one {dataset.group!r}, or repeats of one row, on "
+                "both sides. Leave out --folds to keep them together, or --group to allow it."
+            )
+        return folds
     if spec.folds is not None and not 2 <= spec.folds <= 1000:
         raise InputError(f"--folds cannot be {spec.folds}. Give 2 to 1000, or a column's name.")
     if dataset.times is not None:

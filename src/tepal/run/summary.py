@@ -19,15 +19,18 @@ def table_sentence(run: Exploration) -> str:
 def verdict_sentence(run: Run) -> str:
     accuracy = run.verdict.expected["accuracy"]
     guessing = next(entry for entry in run.verdict.entries if entry.name == "baseline")
+    weight = run.spec.weight
+    weighting = "Counting each class equally" if weight == "balanced" else f"Weighted by {weight!r}"
     return (
-        f"The chosen model, {run.winner}, should get about {accuracy.value:.1%} of new rows right "
+        f"{f'{weighting}, the' if weight else 'The'} chosen model, {run.winner}, "
+        f"should get about {accuracy.value:.1%} of new rows right "
         f"(95% interval {accuracy.low:.1%} to {accuracy.high:.1%}), against "
         f"{guessing.scores['accuracy'].value:.1%} for guessing."
     )
 
 
 def further_sentences(run: Run) -> list[str]:
-    """The estimate of the metric that was asked for, and the scores on rows set aside."""
+    """The metric that was asked for, why the top row was passed over, and rows set aside."""
     sentences, metric = [], run.plan.aim.metric
     if metric not in ("log_loss", "accuracy") and (aimed := run.verdict.expected.get(metric)):
         positive = run.plan.aim.positive
@@ -37,10 +40,16 @@ def further_sentences(run: Run) -> list[str]:
             f"Expect {TITLES[metric]}{of} of {aimed.value:.3f} "
             f"({aimed.low:.3f} to {aimed.high:.3f})."
         )
+    top = run.verdict.entries[0].name
+    if not run.spec.pick and top not in (run.winner, "baseline", *run.decision.unsaveable):
+        sentences.append(
+            f"Among tied models {run.winner} is the steadiest; --pick {top} saves the top row."
+        )
     for name, check in run.checks.items():
         sentences.append(
             f"On the {counted(check['rows'], f'{name} row')}, scored once after the choice, "
-            f"it got {check['accuracy']:.1%} right."
+            f"it got {check['accuracy']:.1%} right"
+            f"{', without weights' if name == 'test' and run.spec.weight else ''}."
         )
     return sentences
 

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from tepal.arrays import Floats, Ints
+from tepal.arrays import Bools, Floats, Ints
 from tepal.errors import InputError
 
 _MOST_PLACED_UNITS = 3000
@@ -41,6 +41,18 @@ class Folds:
         for fold in self.each:
             numbers[fold.repeat, np.searchsorted(self.rows, fold.held)] = fold.number
         return numbers
+
+    def taught(self, labels: Ints) -> Bools:
+        """Repeat × position in `rows`: whether the fold trained on any row of that class."""
+        taught = np.empty(self.numbers.shape, bool)
+        for fold in self.each:
+            known = np.bincount(labels[fold.train], minlength=labels.max() + 1) > 0
+            taught[fold.repeat, np.searchsorted(self.rows, fold.held)] = known[labels[fold.held]]
+        return taught
+
+    def part(self, units: Ints) -> bool:
+        """Whether some unit has rows on both sides of a fold."""
+        return any(np.isin(units[fold.held], units[fold.train]).any() for fold in self.each)
 
 
 def _units(labels: Ints, units: Ints | None, random: np.random.Generator) -> tuple[Ints, Ints]:
@@ -109,7 +121,10 @@ def in_time_order(rows: Ints, times: Floats, groups: Ints | None, *, count: int)
     ordered = np.sort(times[rows])
     moments = np.unique(ordered)
     starts = np.unique(ordered[len(rows) * np.arange(1, count + 1) // (count + 1)])
-    starts = moments[1:] if len(moments) <= count + 1 else starts[starts > moments[0]]
+    starts = starts[starts > moments[0]]
+    if len(starts) < 2:  # most rows share a time, so cut the distinct times evenly instead
+        starts = np.unique(moments[len(moments) * np.arange(1, count + 1) // (count + 1)])
+        starts = starts[starts > moments[0]]
     if len(starts) < 2:
         raise InputError(
             "--time needs the rows spread over at least three different times: one to train on, "
@@ -141,8 +156,11 @@ def hold_out(
 ) -> tuple[Ints, Ints]:
     """The rows to train on and the rows to set aside."""
     if times is not None:
-        aside = times[rows] >= np.sort(times[rows])[-ceil(share * len(rows))]
-        return rows[~aside], rows[aside]
+        moments, counts = np.unique(times[rows], return_counts=True)
+        later = np.cumsum(counts[::-1])[::-1]
+        aside = times[rows] >= moments[np.abs(later - share * len(rows)).argmin()]
+        shared = aside if units is None else np.isin(units[rows], units[rows[aside]])
+        return rows[~shared], rows[aside]
     if not stratify and units is None:
         # The rows, in the order, that scikit-learn's `train_test_split` gives with this seed.
         shuffled = rows[np.random.RandomState(seed).permutation(len(rows))]

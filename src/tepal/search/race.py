@@ -1,6 +1,6 @@
 """Drop clear losers early, on growing samples of the first fold.
 
-The rows that decide the race are left out of the estimate, so racing cannot flatter it.
+The rows that decide the race are left out of the estimate, unless they stand for whole groups.
 """
 
 import time

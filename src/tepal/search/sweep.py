@@ -1,7 +1,7 @@
 """Fill the held-out scores: every surviving candidate on every fold, within the time allowed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -45,13 +45,15 @@ def run_sweep(
     folds: Folds,
     shape: Shape,
     most_training_rows: int | None = None,
+    essential: Collection[str] = (),
 ) -> Sweep:
-    """The first contender is the baseline."""
+    """The first contender is the baseline. Some setting of each `essential` one always finishes."""
     candidates, (baseline, *groups) = line_up(contenders)
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
     groups = _in_order(groups, hurried)
-    quickest = groups[:1]
+    firsts = {group.contender.name: group for group in reversed(groups)}
+    required = [baseline, *([firsts[name] for name in essential] or groups[:1])]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape.rows, shape.width, shape.effort):
@@ -63,10 +65,16 @@ def run_sweep(
                 done[runner.group.candidates] = {0: runner.outcome.scores[0]}
         if hurried and (affordable := _affordable_rows(arena, runners, folds, shape)):
             sweep.most_training_rows = min(affordable, most_training_rows or affordable)
-    if hurried:  # one quick model always finishes, so that there is something to save
-        groups = quickest + [group for group in groups if group not in quickest]
-    groups = [baseline, *groups] if hurried else [*groups, baseline]
-    _cross_validate(arena, sweep, groups, folds, shape, done)
+    if hurried:  # so that there is something to save
+        groups = required + [group for group in groups if group not in required]
+    else:
+        groups.append(baseline)
+    _cross_validate(arena, sweep, groups, required, folds, shape, done)
+    if not folds.timed:
+        # A fold's training shares lean away from its held-out rows, which would wrong guessing.
+        labels, weights = arena.material.labels[folds.rows], arena.material.weights[folds.rows]
+        shares = np.bincount(labels, weights, shape.classes) / weights.sum()
+        sweep.scores[baseline.candidates[0]][:] = np.log(shares.clip(1e-9))
     return sweep
 
 
@@ -74,6 +82,7 @@ def _cross_validate(
     arena: Arena,
     sweep: Sweep,
     groups: list[Group],
+    essential: list[Group],
     folds: Folds,
     shape: Shape,
     done: dict[tuple[int, ...], dict[int, Floats]],
@@ -90,7 +99,7 @@ def _cross_validate(
         wanted = [index for index in range(len(splits)) if index not in known]
         tasks += [(group, wanted[at : at + batch]) for at in range(0, len(wanted), batch)]
     jobs = [group.job([splits[i] for i in indices], arena.seed) for group, indices in tasks]
-    required = {index for index, (group, _) in enumerate(tasks) if group in groups[:2]}
+    required = {index for index, (group, _) in enumerate(tasks) if group in essential}
     slowest_fit = 0.0
 
     def out_of_time() -> bool:

@@ -36,4 +36,7 @@ def read_study(path: Path) -> Study:
         raise InputError(
             f"{path.name} is not valid TOML ({error}). Mend that place, and save it as UTF-8."
         ) from error
-    return parse_study(entries)
+    study = parse_study(entries)
+    if "data" not in entries:
+        raise InputError(f'{path.name} names no table. Add a line such as data = "table.csv".')
+    return study

@@ -21,6 +21,13 @@ class Field:
     ensembles: list[Ensemble]
     skipped: dict[str, str]
 
+    def needed_for(self, pick: str | None) -> list[str]:
+        """The models without which `pick` could not be saved."""
+        costs = {each.name: ALL_FAMILIES[each.family].cost for each in self.contenders[1:]}
+        for ensemble in (each for each in self.ensembles if each.name == pick):
+            return sorted(ensemble.members, key=costs.__getitem__)[:2]
+        return [name for name in costs if name == pick]
+
 
 def _check_settings(family: Family, settings: Settings, model: str, shape: Shape) -> None:
     known = {"scale": SCALE, **family.settings}

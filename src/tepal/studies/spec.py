@@ -10,7 +10,17 @@ from tepal.families.base import Effort
 from tepal.judge.metrics import Metric
 
 FORMAT = 1
-TABLE_KEYS = {"target", "drop", "keep", "missing", "sheet", "encoding", "decimal", "dates"}
+TABLE_KEYS = {
+    "target",
+    "drop",
+    "keep",
+    "missing",
+    "sheet",
+    "encoding",
+    "decimal",
+    "dates",
+    "keep_every_class",
+}
 Statistic = Literal[
     "holdout_accuracy",
     "cv_accuracy",
@@ -105,6 +115,7 @@ class Study(_Table):
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    keep_every_class: bool = False
     runs: Annotated[list[RunSpec], Field(min_length=1, max_length=50)] = [RunSpec.model_construct()]
     figures: dict[str, FigureSpec] = {}
 

@@ -117,7 +117,7 @@ def load_dataset(
         grouping = as_categories(table.names[at], read_levels(cells_at(at), marks))
         findings += check_groups(grouping)
     repeats, repeat_findings = None, list[Finding]()
-    if time is None and folds is None:  # these fix the folds, whatever repeats
+    if time is None:  # in time order, a later copy is a new case
         repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
     findings += [*classes.findings, *audit.findings, *repeat_findings]
     findings += [finding for typed in steering.values() for finding in typed.findings]

@@ -57,7 +57,7 @@ def looks_like_group(typed: Typed, labels: Ints) -> bool:
 
 def repeated_rows(columns: Sequence[Floats], labels: Ints) -> tuple[Ints | None, list[Finding]]:
     """Codes that join equal rows, if rows repeat more often than chance allows."""
-    hashes = _row_hashes(columns)
+    hashes = row_hashes(columns)
     repeats = _count_repeats(hashes)
     if not repeats:
         return None, []
@@ -67,7 +67,7 @@ def repeated_rows(columns: Sequence[Floats], labels: Ints) -> tuple[Ints | None,
     shuffled = (
         np.concatenate([random.permutation(values[rows]) for rows in members]) for values in columns
     )
-    natural = _count_repeats(_row_hashes(shuffled))
+    natural = _count_repeats(row_hashes(shuffled))
     seen = f"{counted(repeats, 'row')} with the same inputs as an earlier row"
     is_natural = repeats <= 1.25 * natural + 3 * math.sqrt(natural) + 1
     if is_natural or len(labels) - repeats < _FEWEST_GROUPS:
@@ -80,7 +80,7 @@ def repeated_rows(columns: Sequence[Floats], labels: Ints) -> tuple[Ints | None,
     return np.unique(hashes, return_inverse=True)[1], [Finding("repeats", message)]
 
 
-def _row_hashes(columns: Iterable[Floats]) -> Ints:
+def row_hashes(columns: Iterable[Floats]) -> Ints:
     hashes: Any = np.uint64(0)
     for values in columns:
         bits = np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
