@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -127,6 +128,13 @@ def test_format_1_files_still_open_and_give_the_same_answers():
         saved.filter(like="p_").to_numpy(), abs=1e-5
     )
     assert tepal.study(FORMAT_1 / "study.toml").winner == "all"
+
+
+def test_onnxruntime_keeps_no_usage_reports_to_send(tmp_path):
+    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    del environment["ORT_DISABLE_TELEMETRY"]
+    assert command("evaluate", FORMAT_1, FORMAT_1 / "table.csv", env=environment).returncode == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_models_describes_every_family():

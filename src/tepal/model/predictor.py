@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from tepal.arrays import Floats, Ints
@@ -16,6 +15,7 @@ from tepal.errors import InputError
 from tepal.model import archive as archives
 from tepal.model.notes import CellError, Summary, notes_by_row, refuse_unreadable
 from tepal.model.output import Part, free_names, replacing, writer_for
+from tepal.model.runtime import InferenceSession, SessionOptions
 from tepal.table.cells import from_numpy, text_array, text_scalar
 from tepal.table.encode import Encoder, Remark
 from tepal.table.matching import input_positions
@@ -60,11 +60,11 @@ class Model:
             self.classes_ = _typed_classes(self.schema)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise archives.damaged(name, f"its manifest cannot be read: {error}") from error
-        options = onnxruntime.SessionOptions()
+        options = SessionOptions()
         options.intra_op_num_threads = 1  # batches run side by side instead
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(
+            self._session = InferenceSession(
                 archive.graph, options, providers=["CPUExecutionProvider"]
             )
             probabilities, _ = self._run_batch(np.full((1, len(self.schema.columns)), np.nan))

@@ -42,7 +42,9 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if os.environ.get("TEPAL_DEBUG") else subprocess.DEVNULL,
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": paths},
+            env=os.environ
+            | dict.fromkeys(_ONE_THREAD, "1")
+            | {"PYTHONPATH": paths, "ORT_DISABLE_TELEMETRY": "1"},
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops them all
         )
         self.holds: object = None

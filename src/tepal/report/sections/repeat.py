@@ -10,12 +10,13 @@ import tepal
 from tepal.report.blocks import Block, Section, Text
 from tepal.run.origin import Origin
 from tepal.run.result import Exploration, Run
+from tepal.studies.spec import TABLE_KEYS
 
 _LIBRARIES = ("numpy", "scikit-learn", "lightgbm", "jax", "onnxruntime")
 _OPTIONS = {
     *("target", "drop", "keep", "missing", "sheet", "encoding", "models", "metric", "positive"),
     *("weight", "group", "time", "folds", "holdout", "test", "outliers", "pick", "seed", "effort"),
-    "time_limit",
+    *("time_limit", "decimal", "dates"),
 }
 
 
@@ -25,7 +26,7 @@ def _file_name(origin: Origin) -> str:
 
 def _command(run: Exploration) -> str | None:
     """None if only a study file can say what was done."""
-    given: dict[str, Any] = run.study.model_dump(exclude_defaults=True, include=_OPTIONS)
+    given: dict[str, Any] = run.study.model_dump(exclude_defaults=True, include=TABLE_KEYS)
     given |= run.spec.model_dump(exclude_defaults=True, exclude={"models", "ensembles"})
     if models := run.spec.models:
         if not run.spec.ensembles or any(each.model_fields_set != {"family"} for each in models):
