@@ -1,6 +1,6 @@
 """Is the stated accuracy true? Train on small samples, and take the truth from fresh rows.
 
-    python benchmarks/honesty.py [--trials 200] [--sizes 60 150 500]
+    python benchmarks/honesty.py [--trials 200] [--sizes 60 150 500] [--first 0]
 
 Every trial is a whole default `compare`. Exits with 1 if a bound is missed.
 """
@@ -139,9 +139,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--sizes", type=int, nargs="+", default=[60, 150, 500])
+    parser.add_argument("--first", type=int, default=0, help="for trials not drawn before")
     arguments = parser.parse_args()
     require_shared()
-    tasks = [(rows, number) for rows in arguments.sizes for number in range(arguments.trials)]
+    numbers = range(arguments.first, arguments.first + arguments.trials)
+    tasks = [(rows, number) for rows in arguments.sizes for number in numbers]
     with ProcessPoolExecutor(core_count()) as pool:
         results = pd.DataFrame(pool.map(trial, *zip(*tasks, strict=True)))
     sys.exit(not report(results))

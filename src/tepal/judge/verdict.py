@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tepal.arrays import Bools, Floats
+from tepal.arrays import Bools, Floats, Ints
 from tepal.judge.calibration import Calibration, of_label
 from tepal.judge.choice import Aim, Chooser, Ensemble, decide
 from tepal.judge.evidence import Evidence
@@ -18,6 +18,7 @@ from tepal.judge.metrics import LEAST_PROBABILITY, Metric, gain, placements
 from tepal.judge.recipe import Member, Recipe
 from tepal.judge.tally import Marks, Tally
 
+_TINY_ROWS = 120
 _STEADYING_ROWS = 4  # or the shares of small classes would swing enough to swamp real signal
 
 
@@ -63,6 +64,15 @@ def spread_weights(evidence: Evidence, draws: Floats | float = 1.0) -> Floats:
     return np.tile(draws * weights / (weights.mean() * repeats), repeats).astype(np.float32)
 
 
+def _missed_optimism(rows: int) -> float:
+    """How much optimism the bootstrap misses, as a share of what it finds.
+
+    Rows left out of a resample still trained the models that scored the rest. The honesty benchmark
+    shows that this matters on tiny tables only.
+    """
+    return max(0.0, 0.5 * (1 - rows / _TINY_ROWS))
+
+
 class _Trials:
     """The choice, redone on every resample."""
 
@@ -80,7 +90,7 @@ class _Trials:
     def _try(self, draws: Floats, left: Bools) -> None:
         recipes, probabilities = self.chooser.choose(draws)
         rows, classes = np.flatnonzero(left), self.evidence.classes
-        labels, probabilities = self.chooser.labels[rows], probabilities[..., rows]
+        probabilities = probabilities[..., rows]
         if not self.evidence.timed:
             # Stratified folds tell every model the class shares of its held-out rows. Swapping in
             # the resample's shares takes that knowledge back, which matters when signal is weak.
@@ -91,15 +101,17 @@ class _Trials:
             ratios = (drawn + _STEADYING_ROWS) / (whole + _STEADYING_ROWS)
             probabilities[chosen] *= ratios.astype(np.float32)[:, None]
             probabilities /= probabilities.sum(1, keepdims=True)
+        self.draws.append(draws)
+        self.marks.append(self.mark(recipes, probabilities, rows))
+
+    def mark(self, recipes: list[Recipe], probabilities: Floats, rows: Ints) -> Marks:
+        labels, classes = self.chooser.labels[rows], self.evidence.classes
         rules = np.array([recipe.rule or np.ones(classes) for recipe in recipes], np.float32)
         placed = None
         if self.aim.metric == "roc_auc":
             placed = np.array([placements(labels, p, self.weights[rows]) for p in probabilities])
         losses = -np.log(of_label(probabilities, labels).clip(LEAST_PROBABILITY))
-        self.draws.append(draws)
-        self.marks.append(
-            Marks(rows, decide(probabilities, rules).astype(np.int16), losses, placed)
-        )
+        return Marks(rows, decide(probabilities, rules).astype(np.int16), losses, placed)
 
     def tally_of(self, marks: list[Marks]) -> Tally:
         return Tally(marks, self.chooser.labels, self.evidence.classes, self.aim.positive)
@@ -109,7 +121,10 @@ class _Trials:
         facts = (self.chooser.labels, self.weights, self.evidence.classes, self.aim.positive)
         return np.array([each.score(metric, *facts) for each in marks])
 
-    def intervals(self, marks: list[Marks], tally: Tally) -> list[dict[str, Interval]]:
+    def intervals(
+        self, marks: list[Marks], tally: Tally, apparent: Marks | None = None
+    ) -> list[dict[str, Interval]]:
+        """`apparent` is how the choice made on all rows does on those same rows."""
         evidence, seen = self.evidence, tally.seen[: len(self.evidence.labels)]
         results: list[dict[str, Interval]] = [{} for _ in marks[0].losses]
         for metric in self.metrics:
@@ -117,6 +132,9 @@ class _Trials:
                 metric, evidence.labels[seen], evidence.weights[seen], evidence.units[seen]
             )
             values, resampled = tally.score(metric, self.weights), self.resampled(metric, marks)
+            if apparent and (missed := _missed_optimism(len(evidence.labels))):
+                optimism = gain(metric, self.resampled(metric, [apparent])[0] - values)
+                values = values - gain(metric, missed * optimism.clip(0))
             for result, value, own in zip(results, values, resampled.T, strict=True):
                 if not np.isnan(value):
                     result[metric] = interval(metric, float(value), own, size)
@@ -167,14 +185,16 @@ def judge(
         ties = trials.ties(best, weights, preferred)
         return next((each for each, tied in zip(preferred, ties, strict=True) if tied), best)
 
-    recipes = chooser.choose(trials.weights)[0]
+    recipes, probabilities = chooser.choose(trials.weights)
     ranking = np.argsort(-trials.merits(trials.weights), kind="stable")
     ties = trials.ties(int(ranking[0]), trials.weights, range(len(names)))
     scores = trials.intervals(trials.marks, trials.tally)
     entries = [Entry(*facts) for facts in zip(names, recipes, scores, ties, strict=True)]
 
     chosen = [m.of(winner_by(draws)) for m, draws in zip(trials.marks, trials.draws, strict=True)]
-    (expected,) = trials.intervals(chosen, trials.tally_of(chosen))
+    winner = winner_by(trials.weights)
+    apparent = trials.mark(recipes, probabilities, np.arange(len(chooser.labels))).of(winner)
+    (expected,) = trials.intervals(chosen, trials.tally_of(chosen), apparent)
     guessed = [marks.of(names.index("baseline")) for marks in trials.marks]
     savings = (trials.resampled("log_loss", guessed) - trials.resampled("log_loss", chosen))[:, 0]
     guessing = entries[names.index("baseline")].scores["balanced_accuracy"].value
@@ -183,7 +203,7 @@ def judge(
     single = replace(recipes[0], rule=None)
     return Verdict(
         entries=[entries[index] for index in ranking],
-        winner=entries[winner_by(trials.weights)],
+        winner=entries[winner],
         expected=expected,
         beats_guessing=bool(clear or (len(savings) > 1 and savings.mean() > Z * savings.std())),
         singles={
