@@ -20,7 +20,7 @@ from harness import SHARED, measure, print_table, require_shared
 from peers import run_peer
 from tables import Split
 
-PEER_CAP = 600
+SHAPE_CAP = 70  # seconds; AutoGluon takes many minutes on some shapes
 
 
 def run_tepal(split: Split, *options: str, env: dict[str, str] | None = None) -> dict[str, Any]:
@@ -129,7 +129,7 @@ def quick(splits: list[Split]) -> None:
 
 
 def shapes(splits: list[Split]) -> None:
-    by_table({"tepal": ours(splits), "AutoGluon": theirs("autogluon", splits, cap=PEER_CAP / 3)})
+    by_table({"tepal": ours(splits), "AutoGluon": theirs("autogluon", splits, cap=SHAPE_CAP)})
 
 
 def thorough(splits: list[Split]) -> None:
@@ -147,9 +147,7 @@ def large(splits: list[Split]) -> None:
         for name, row in tepal.iterrows()
     ]
     print_table(["Rows × columns", "Seconds", "All processes, MB", "Log loss"], tepal_rows)
-    caps = 2 * tepal["seconds"].clip(lower=PEER_CAP / 2)
-    peer = {each.name: run_peer("autogluon", each, cap=caps[each.name]) for each in splits[:2]}
-    by_table({"AutoGluon": frame_of(peer)})
+    by_table({"AutoGluon": theirs("autogluon", splits[:1], cap=2 * tepal["seconds"].iloc[0])})
 
 
 def large_tables() -> list[Split]:

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -77,7 +78,10 @@ def test_an_interrupt_stops_every_worker_and_spares_the_earlier_run(tmp_path, st
     tepal.compare(models=["lda"], out=tmp_path)
     before = contents(tmp_path)
     arguments = ["compare", "--effort", "thorough", "--jobs", "2", "--out", tmp_path, "--overwrite"]
-    with psutil.Popen([*TEPAL, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background jobs ignore Ctrl-C, and these tests may be one.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": as_in_a_terminal}
+    with psutil.Popen([*TEPAL, *arguments], **options) as process:
         next(line for line in process.stderr if "Cross-validating" in line)
         workers = [each for each in process.children() if "tepal.search.worker" in each.cmdline()]
         process.send_signal(stop)

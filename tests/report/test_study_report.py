@@ -7,6 +7,7 @@ import tepal
 from tepal.report import render_report
 
 STUDY = """
+data = "iris"
 title = "Two <splits>"
 about = "Why the seed matters."
 [[runs]]
