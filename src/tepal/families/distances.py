@@ -1,6 +1,8 @@
-"""Squared distances to stored rows, by the same arithmetic in NumPy and in ONNX."""
+"""Squared distances to stored rows, in NumPy and in ONNX."""
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from tepal.arrays import Floats
 from tepal.model.graph import Graph
@@ -21,6 +23,8 @@ def squared_distances(x: Floats, stored: Floats) -> Floats:
     return distances
 
 
-def squared_distances_graph(graph: Graph, x: str, stored: Floats) -> str:
-    partial = graph.affine(x, -2 * stored.T, (stored**2).sum(1))
-    return graph.op("Add", partial, graph.row_sums(graph.op("Mul", x, x)))
+def squared_distances_graph(graph: Graph, x: str, stored: Floats, factor: float = 1.0) -> str:
+    """Times `factor`. All in one product, as each further pass over the matrix costs as much."""
+    with_norm = graph.op("Concat", x, graph.row_sums(graph.op("Mul", x, x)), axis=1)
+    terms = np.vstack([-2 * stored.T, np.ones(len(stored)), (stored**2).sum(1)])
+    return graph.op("MatMul", graph.op("Pad", with_norm, [0, 0, 0, 1], 1.0), factor * terms)

@@ -59,7 +59,8 @@ class _Neighbours:
 
     def graph(self, graph: Graph, x: str) -> str:
         squares = squared_distances_graph(graph, graph.op("Sub", x, self.centre), self.rows)
-        rounded = graph.cast(graph.op("Clip", squares, self._nearest_possible, 1e38), FLOAT)
+        bounds = np.float32(self._nearest_possible), np.float32(1e38)
+        rounded = graph.op("Clip", graph.cast(squares, FLOAT), *bounds)
         nearest, rows = graph.ops(2, "TopK", rounded, [self._count(self.group[0])], largest=0)
         ballots = graph.op("Gather", self.ballots, rows)
         if self.group[0]["weights"] == "distance":

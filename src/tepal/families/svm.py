@@ -37,8 +37,7 @@ class _Kernel:
 
     def graph(self, graph: Graph, x: str, stored: Floats) -> str:
         if self.name == "rbf":
-            squares = squared_distances_graph(graph, x, stored)
-            return graph.op("Exp", graph.op("Mul", squares, -self.gamma))
+            return graph.op("Exp", squared_distances_graph(graph, x, stored, -self.gamma))
         if self.name == "linear":
             return graph.op("MatMul", x, stored.T)
         inner = graph.affine(x, self.gamma * stored.T, self.coef0)
