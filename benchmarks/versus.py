@@ -20,7 +20,7 @@ from harness import SHARED, measure, print_table, require_shared
 from peers import run_peer
 from tables import Split
 
-SHAPE_CAP = 70  # seconds; AutoGluon takes many minutes on some shapes
+SHAPE_CAP = 150  # seconds; AutoGluon takes many minutes on some shapes
 
 
 def run_tepal(split: Split, *options: str, env: dict[str, str] | None = None) -> dict[str, Any]:
