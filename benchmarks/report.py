@@ -38,9 +38,6 @@ def _table(name: str) -> list[str]:
 
 
 def main(names: list[str]) -> None:
-    from tepal.report.bundle import vega_script
-
-    vega_script()  # built once for each installation
     rows = []
     for name in names:
         output = measure([sys.executable, __file__, "--one", *_table(name)]).stdout

@@ -109,6 +109,6 @@ def test_the_command_repeats_the_options():
 def test_the_main_process_loads_no_training_library(tmp_path):
     script = (
         "import sys, tepal; tepal.compare(models='lda', out=sys.argv[1]); "
-        "print(*{'sklearn', 'lightgbm', 'jax', 'scipy.stats', 'vl_convert'} & set(sys.modules))"
+        "print(*{'sklearn', 'lightgbm', 'jax', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "run"]).strip() == b""

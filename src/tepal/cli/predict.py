@@ -9,7 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
+import tepal
 from tepal.errors import InputError
+from tepal.imports import load
 
 _Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model.tepal file, or the folder that holds it.")
@@ -29,6 +31,11 @@ _SCORES = {
 _MOST_CLASSES_SHOWN = 30
 
 
+def _open(model: Path) -> "tepal.Model":
+    load("tepal.model.predictor")
+    return tepal.load(model)
+
+
 def predict(
     model: _Model,
     file: _File,
@@ -40,10 +47,9 @@ def predict(
     encoding: _Encoding = None,
 ) -> None:
     """Predict the class of each row, as CSV on standard output."""
+    saved = _open(model)
     from tepal.model.output import replacing, writer_for
-    from tepal.model.predictor import load
 
-    saved = load(model)
     if output is None or str(output) == "-":
         # Held back until whole, so that a fault in a late row leaves no partial output.
         with tempfile.SpooledTemporaryFile(2**24) as draft:
@@ -73,9 +79,7 @@ def evaluate(
     encoding: _Encoding = None,
 ) -> None:
     """Score a saved model on rows whose class is known."""
-    from tepal.model.predictor import load
-
-    result = load(model).evaluate(file, sheet=sheet, encoding=encoding)
+    result = _open(model).evaluate(file, sheet=sheet, encoding=encoding)
     _warn(result["warnings"])
     print(json.dumps(result, ensure_ascii=False, indent=2) if as_json else _in_words(result))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import tepal
+from tepal.imports import load
 
 if TYPE_CHECKING:
     from tepal.run.result import Exploration
@@ -50,9 +51,8 @@ def _warm_up(jobs: int | None, scheduler: str | None, networks: bool) -> None:
 
 def _finish(work: Callable[..., "Exploration"], out: Path | None, open_it: bool) -> None:
     from tepal.cli.display import progress_bar, show
-    from tepal.report.bundle import prefetch
 
-    prefetch()
+    load("tepal.report.page")  # with all that a run needs
     with progress_bar() as progress:
         run = work(progress)
         progress("Writing the report", 0.9)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.families.settings import Setting, Settings, choice
+from tepal.imports import load
 from tepal.model.graph import Graph
 
 Effort = Literal["quick", "normal", "thorough"]
@@ -89,9 +90,7 @@ def with_scikit_learn(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> 
     """Settings and values are checked already, and checking again dominates a small fit."""
 
     def unchecked(training: Training, group: Sequence[Settings]) -> Fitted:
-        from sklearn import config_context
-
-        with config_context(skip_parameter_validation=True, assume_finite=True):
+        with load("sklearn").config_context(skip_parameter_validation=True, assume_finite=True):
             return fit(training, group)
 
     return one_by_one(unchecked)

@@ -10,6 +10,7 @@ from tepal.arrays import Floats
 from tepal.families.base import Family, Shape, Training, combinations, one_by_one
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.families.trees import Nodes
+from tepal.imports import load
 from tepal.model.graph import Graph
 
 
@@ -58,8 +59,7 @@ class _Boosted:
 
 
 def _fit(training: Training, group: Sequence[Settings]) -> _Boosted:
-    import lightgbm
-
+    lightgbm = load("lightgbm")
     options = {name: group[0][name] for name in FAMILY.settings if name != "n_estimators"} | {
         "objective": "binary" if training.classes == 2 else "multiclass",
         "num_class": 1 if training.classes == 2 else training.classes,

@@ -1,4 +1,4 @@
-"""The offline report. Importing it is light, so that a command can call `bundle.prefetch` first."""
+"""The offline report."""
 
 from typing import TYPE_CHECKING
 

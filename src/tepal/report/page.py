@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.resources import files
 from itertools import starmap
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 from tepal.inspect.inspection import inspect
 from tepal.inspect.survey import Survey, survey_of
-from tepal.report import bundle
 from tepal.report.blocks import Section, Spec, missing
 from tepal.report.palette import class_colour
 from tepal.report.sections.comparison import comparison_section
@@ -88,7 +88,6 @@ def _sections(
 
 
 def render_page(table: Exploration) -> str:
-    bundle.prefetch()
     runs = [table, *table.others] if isinstance(table, Run) else []
     findings, classes = _findings(table, runs), table.dataset.schema.classes
     notes = [each.message for each in findings if not each.serious]
@@ -114,7 +113,6 @@ def render_page(table: Exploration) -> str:
         "colours": [class_colour(code) for code in range(len(classes))],
         "most_classes": MOST_CLASSES,
     }
-    vega = bundle.vega_script()
     return templates.get_template("page.html").render(
         title=table.study.title or table.dataset.name,
         about=[each for each in table.study.about.split("\n\n") if each.strip()],
@@ -125,5 +123,5 @@ def render_page(table: Exploration) -> str:
         specs=specs,
         styles=_assets(_STYLES),
         scripts=_assets(_SCRIPTS),
-        vega=vega and Markup(vega),
+        vega=Markup(files("tepal_charts").joinpath("vega.js").read_text("utf-8")),  # hatch_build.py
     )

@@ -5,8 +5,9 @@ import pickle
 import queue
 import sys
 import threading
-from importlib import import_module
 from typing import Any
+
+from tepal.imports import load
 
 
 def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
@@ -22,6 +23,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print, and must not spoil the answers
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    load("tepal.search.jobs")
     from tepal.search.jobs import Job, run_job
 
     material: Any = None
@@ -31,7 +33,7 @@ def main() -> None:
             pickle.dump(run_job(material, request), answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()
         elif isinstance(request, str):
-            import_module(request)
+            load(request)
         else:
             material = request
         del request

@@ -6,6 +6,7 @@ from dataclasses import fields
 from tepal.families.base import Family, Fitted, Shape, Training
 from tepal.families.network.layers import Architecture
 from tepal.families.settings import Setting, Settings, choice, number, sizes, whole
+from tepal.imports import load
 
 MOST_PARAMETERS = 20_000_000
 
@@ -59,6 +60,7 @@ def schedule(shape: Shape, steps: int) -> list[Settings]:
 
 
 def _fit(trainings: Sequence[Training], group: Sequence[Settings]) -> Iterable[Fitted]:
+    load("tepal.families.network.training")
     from tepal.families.network.training import train
 
     return train(architecture_of(group[0]), trainings, group)

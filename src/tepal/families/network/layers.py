@@ -56,7 +56,7 @@ class Architecture:
             if self.batch_norm:
                 mean, variance = mode.moments(index, x)
                 x = (x - mean) * (layer["gain"] / xp.sqrt(variance + NORM_EPSILON)) + layer["shift"]
-            x = mode.drop(index, self._activate(xp, x))
+            x = mode.drop(self._activate(xp, x))
         logits = x @ layers[-1]["weights"] + layers[-1]["bias"]
         return xp.where(logits > 0, logits, 0) if self.output_relu else logits
 
@@ -131,7 +131,7 @@ class Weights:
     def moments(self, index: int, x: Floats) -> tuple[Floats, Floats]:
         return self.running[index]
 
-    def drop(self, index: int, x: Floats) -> Floats:
+    def drop(self, x: Floats) -> Floats:
         return x
 
     def real_columns(self, x: Floats) -> Floats:

@@ -1,14 +1,18 @@
 """The compiled part of training: a run of Adam steps on ready-made batches, for many folds at once.
 
 Shapes depend on neither the number of rows nor the exact number of columns and classes, so one
-compilation serves every fold and, through the cache on disk, most later tables.
+compilation serves every fold and, through the cache on disk, most later tables. On a small table
+compiling outlasts training, and it costs about the same for every array that a step makes. So the
+optimiser sees all parameters as one vector, and dropout reads noise drawn beforehand.
 """
 
 import os
 from dataclasses import dataclass, field
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
 from platformdirs import user_cache_path
 
 # Only workers import this file, and each has one core. XLA reads these as it loads.
@@ -24,23 +28,51 @@ import optax
 
 from tepal.families.network.layers import Architecture, Layer, Moments
 
+NOISE_STRIDE = 1009  # how far each step moves along the noise; a prime, so no unit keeps its mask
+
 _ADAM = optax.scale_by_adam()
 _NORM_MOMENTUM = 0.9
+_SMALL_STEP = 1_000_000  # parameters × rows
+# Half the time to compile, for steps up to a half slower. Later JAX lacks the first option.
+_HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Where the arrays of some layers, or of their moments, lie in one vector."""
+
+    structure: Any
+    shapes: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def of(cls, tree: Any) -> "Packing":
+        arrays, structure = jax.tree.flatten(tree)
+        return cls(structure, tuple(array.shape for array in arrays))
+
+    def unpack(self, xp: Any, vector: Any) -> Any:
+        parts = xp.split(vector, np.cumsum([prod(shape) for shape in self.shapes], dtype=int))
+        arrays = (part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=False))
+        return jax.tree.unflatten(self.structure, arrays)
+
+
+def _pack(xp: Any, tree: Any) -> Any:
+    return xp.concatenate([np.zeros(0, np.float32), *map(xp.ravel, jax.tree.leaves(tree))])
 
 
 class State(NamedTuple):
-    layers: list[Layer]
-    moments: Moments
-    averaged: tuple[list[Layer], Moments]
+    """Packed vectors."""
+
+    layers: Any
+    moments: Any
+    averaged: tuple[Any, Any]
     adam: Any
 
 
 class Constants(NamedTuple):
     real_columns: Any
     real_classes: Any
-    key: Any
     learning_rate: Any
-    weight_decay: Any
+    weight_decay: Any  # for each parameter
 
 
 class Batches(NamedTuple):
@@ -48,8 +80,9 @@ class Batches(NamedTuple):
 
     x: Any
     y: Any
-    weights: Any
+    weights: Any  # a step's sum to its rows' mean weight
     count: Any
+    noise: Any  # what dropout multiplies units by
 
 
 def on_accelerator() -> bool:
@@ -57,20 +90,23 @@ def on_accelerator() -> bool:
 
 
 def start(layers: list[Layer], moments: Moments) -> State:
-    import numpy as np
-
     # Built in NumPy, since JAX would compile a program to make each array of zeros.
-    zeros = jax.tree.map(np.zeros_like, layers)
-    adam = optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros)
-    return State(layers, moments, (layers, moments), adam)
+    packed = _pack(np, layers), _pack(np, moments)
+    zeros = np.zeros_like(packed[0])
+    return State(*packed, packed, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros))
+
+
+def decays(layers: list[Layer], rate: float) -> Any:
+    """Only weight matrices decay."""
+    return _pack(np, jax.tree.map(lambda each: np.full_like(each, rate * (each.ndim > 1)), layers))
 
 
 @dataclass
 class _Learning:
-    dropout: float
     real_rows: Any
     constants: Constants
-    key: Any
+    noise: Any
+    offset: Any
     seen: Moments = field(default_factory=list)
 
     def moments(self, index: int, x: Any) -> tuple[Any, Any]:
@@ -79,49 +115,54 @@ class _Learning:
         self.seen.append((mean, share @ (x - mean) ** 2))
         return self.seen[-1]
 
-    def drop(self, index: int, x: Any) -> Any:
-        if not self.dropout:
+    def drop(self, x: Any) -> Any:
+        if not self.noise.size:
             return x
-        keep = jax.random.bernoulli(jax.random.fold_in(self.key, index), 1 - self.dropout, x.shape)
-        return jnp.where(keep, x / (1 - self.dropout), 0)
+        factors = jax.lax.dynamic_slice(self.noise, [self.offset], [x.size])
+        self.offset += x.size
+        return x * factors.reshape(x.shape)
 
     def real_columns(self, x: Any) -> Any:
         return x * self.constants.real_columns[:, None]
 
 
 def _step(
-    architecture: Architecture, constants: Constants, state: State, x: Any, y: Any, weights: Any
+    architecture: Architecture,
+    packing: Packing,
+    constants: Constants,
+    batches: Batches,
+    index: Any,
+    state: State,
 ) -> tuple[State, Any]:
-    real_rows = (weights > 0).astype(x.dtype)
+    x, y, weights = batches.x[index], batches.y[index], batches.weights[index]
 
-    def loss(layers: list[Layer]) -> tuple[Any, Moments]:
-        key = jax.random.fold_in(constants.key, state.adam.count) if architecture.dropout else None
-        mode = _Learning(architecture.dropout, real_rows, constants, key)
-        logits = jnp.where(constants.real_classes, architecture.forward(jnp, layers, x, mode), -1e9)
+    def loss(packed: Any) -> tuple[Any, Moments]:
+        real_rows = (weights > 0).astype(x.dtype)
+        mode = _Learning(real_rows, constants, batches.noise, index * NOISE_STRIDE)
+        logits = architecture.forward(jnp, packing.unpack(jnp, packed), x, mode)
+        logits = jnp.where(constants.real_classes, logits, -1e9)
         losses = optax.softmax_cross_entropy(logits, jax.nn.one_hot(y, logits.shape[1]))
-        return weights @ losses / real_rows.sum(), mode.seen
+        return weights @ losses, mode.seen
 
     (value, seen), gradients = jax.value_and_grad(loss, has_aux=True)(state.layers)
     directions, adam = _ADAM.update(gradients, state.adam)
-    layers = jax.tree.map(
-        lambda now, way: (
-            now - constants.learning_rate * (way + constants.weight_decay * (now.ndim > 1) * now)
-        ),
-        state.layers,
-        directions,
-    )
-    moments = optax.incremental_update(seen, state.moments, 1 - _NORM_MOMENTUM)
+    directions += constants.weight_decay * state.layers
+    layers = state.layers - constants.learning_rate * directions
+    moments = optax.incremental_update(_pack(jnp, seen), state.moments, 1 - _NORM_MOMENTUM)
     # This average spans roughly the last sixth of the steps, however many there have been.
     averaged = optax.incremental_update((layers, moments), state.averaged, 6 / (adam.count + 5))
-    return State(layers, moments, averaged, adam), value * real_rows.sum()
+    return State(layers, moments, averaged, adam), value
 
 
 def _run(
-    architecture: Architecture, constants: Constants, state: State, batches: Batches
+    architecture: Architecture,
+    packing: Packing,
+    constants: Constants,
+    state: State,
+    batches: Batches,
 ) -> tuple[State, Any]:
     def advance(index: Any, carried: tuple[State, Any]) -> tuple[State, Any]:
-        batch = (batches.x[index], batches.y[index], batches.weights[index])
-        state, loss = _step(architecture, constants, carried[0], *batch)
+        state, loss = _step(architecture, packing, constants, batches, index, carried[0])
         return state, carried[1].at[index].set(loss)
 
     result: tuple[State, Any] = jax.lax.fori_loop(
@@ -130,15 +171,36 @@ def _run(
     return result
 
 
-@partial(jax.jit, static_argnums=0)
-def run_steps(
-    architecture: Architecture, constants: Constants, state: State, batches: Batches
+def _run_folds(
+    architecture: Architecture,
+    packing: Packing,
+    constants: Constants,
+    state: State,
+    batches: Batches,
 ) -> tuple[State, Any]:
-    """Every argument has the folds as its first axis. Also gives each step's summed loss."""
-    run = partial(_run, architecture)
+    run = partial(_run, architecture, packing)
     if len(batches.count) > 1:
         return jax.vmap(run)(constants, state, batches)
     # Under `vmap` every step copies the whole state, in case some fold has finished.
     alone = run(*jax.tree.map(lambda each: each[0], (constants, state, batches)))
     result: tuple[State, Any] = jax.tree.map(lambda each: each[None], alone)
+    return result
+
+
+_with_care = jax.jit(_run_folds, static_argnums=(0, 1))
+_in_haste = jax.jit(_run_folds, static_argnums=(0, 1), compiler_options=_HASTY)
+
+
+def run_steps(
+    architecture: Architecture,
+    packing: Packing,
+    constants: Constants,
+    state: State,
+    batches: Batches,
+) -> tuple[State, Any]:
+    """Every array has the folds as its first axis. Also gives each step's mean loss."""
+    small = state.layers.shape[1] * batches.y.shape[2] < _SMALL_STEP
+    hasty = small and jax.__version_info__ < (0, 11) and not on_accelerator()
+    run = _in_haste if hasty else _with_care
+    result: tuple[State, Any] = run(architecture, packing, constants, state, batches)
     return result

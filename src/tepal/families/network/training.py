@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -50,7 +51,13 @@ def _pad(array: Any, shape: Sequence[int]) -> Any:
 class _Fold:
     """One fold's rows, its own random stream, and its progress."""
 
-    def __init__(self, architecture: Architecture, training: Training, group: Sequence[Settings]):
+    def __init__(
+        self,
+        architecture: Architecture,
+        training: Training,
+        group: Sequence[Settings],
+        padded: tuple[int, int],  # width and classes
+    ):
         self.architecture, self.training, self.settings = architecture, training, group[0]
         self.random = np.random.default_rng(training.seed)
         self.initial = architecture.initial(training.x.shape[1], training.classes, self.random)
@@ -69,22 +76,24 @@ class _Fold:
         self.validation: list[dict[str, float]] = []
         self.snapshots: dict[int, Weights] = {}
         self.best: tuple[float, int, Weights] | None = None
+        self.width = padded[0]
+        self._start(*padded)
 
-    def start(self, width: int, classes: int) -> tuple[steps.Constants, steps.State]:
+    def _start(self, width: int, classes: int) -> None:
         shapes = self.architecture.weight_shapes(width, classes)
         layers = [
             {name: _pad(value, shape[-value.ndim :]) for name, value in layer.items()}
             for layer, shape in zip(self.initial, shapes, strict=True)
         ]
         moments = [(each["shift"], each["gain"]) for each in layers if "gain" in each]
-        constants = steps.Constants(
+        self.packings = steps.Packing.of(layers), steps.Packing.of(moments)
+        self.first_state = steps.start(layers, moments)
+        self.constants = steps.Constants(
             real_columns=np.arange(width) < self.training.x.shape[1],
             real_classes=np.arange(classes) < self.training.classes,
-            key=np.array([0, self.training.seed], np.uint32),
             learning_rate=np.float32(self.settings["learning_rate"]),
-            weight_decay=np.float32(self.settings["weight_decay"]),
+            weight_decay=steps.decays(layers, self.settings["weight_decay"]),
         )
-        return constants, steps.start(layers, moments)
 
     def order(self) -> Any:
         """Step × row indices up to the next pause, with -1 to fill each epoch's last batch."""
@@ -95,16 +104,28 @@ class _Fold:
             epoch[: len(self.rows)] = self.random.permutation(self.rows)
         return order.reshape(-1, size)
 
-    def batches(self, order: Any, width: int) -> steps.Batches:
+    def _noise(self, first: int) -> Floats:
+        if not (rate := self.architecture.dropout):
+            return np.zeros(0, np.float32)
+        size = self.settings["batch_size"] * sum(self.architecture.layers)
+        random = np.random.default_rng([self.training.seed, len(self.losses), first])
+        kept = random.random(size + _STEPS_PER_CALL * steps.NOISE_STRIDE, np.float32) >= rate
+        return kept / np.float32(1 - rate)
+
+    def batches(self, order: Any, first: int) -> steps.Batches:
+        order = order[first : first + _STEPS_PER_CALL]
         training, shape = self.training, (_STEPS_PER_CALL, order.shape[1])
         x = training.x[order].clip(-FARTHEST_INPUT, FARTHEST_INPUT).astype(np.float32)
         y = training.y[order].astype(np.int32)
-        weights = (training.weights[order] * (order >= 0)).astype(np.float32)
-        count = np.int32(len(order))
-        return steps.Batches(_pad(x, (*shape, width)), _pad(y, shape), _pad(weights, shape), count)
+        real = order >= 0
+        weights = (training.weights[order] * real / real.sum(1, keepdims=True)).astype(np.float32)
+        padded = _pad(x, (*shape, self.width)), _pad(y, shape), _pad(weights, shape)
+        return steps.Batches(*padded, np.int32(len(order)), self._noise(first))
 
-    def pause(self, losses: Floats, layers: Any, moments: Any) -> None:
+    def pause(self, losses: Floats, packed: Sequence[Floats]) -> None:
+        """`losses` are summed over each step's rows."""
         epoch = self.pauses.pop(0)
+        layers, moments = (p.unpack(np, v) for p, v in zip(self.packings, packed, strict=True))
         by_epoch = losses.reshape(epoch - len(self.losses), -1).sum(1) / len(self.rows)
         if not np.isfinite(by_epoch).all():
             raise FloatingPointError("its loss stopped being finite; lower its learning_rate")
@@ -148,25 +169,23 @@ def train_together(
     def stacked(items: Sequence[Any]) -> Any:
         return jax.tree.map(lambda *each: np.stack(each), *items)
 
-    folds = [_Fold(architecture, training, group) for training in trainings]
     width = _padded_size(max(training.x.shape[1] for training in trainings))
     classes = _padded_size(max(training.classes for training in trainings))
-    constants, state = stacked([fold.start(width, classes) for fold in folds])
+    folds = [_Fold(architecture, training, group, (width, classes)) for training in trainings]
+    constants, state = stacked([(fold.constants, fold.first_state) for fold in folds])
+    run = partial(steps.run_steps, architecture, folds[0].packings[0], constants)
     while any(fold.pauses for fold in folds):
         orders, losses = [fold.order() for fold in folds], []
         for first in range(0, max(map(len, orders)), _STEPS_PER_CALL):
-            pairs = zip(folds, orders, strict=True)
-            batches = [
-                f.batches(order[first : first + _STEPS_PER_CALL], width) for f, order in pairs
-            ]
-            state, loss = steps.run_steps(architecture, constants, state, stacked(batches))
+            batches = [f.batches(order, first) for f, order in zip(folds, orders, strict=True)]
+            state, loss = run(state, stacked(batches))
             losses.append(np.asarray(loss))
         now = state.averaged if group[0]["average"] else (state.layers, state.moments)
-        arrays, structure = jax.tree.flatten(jax.device_get(now))
+        packed = jax.device_get(now)
         for lane, (fold, order) in enumerate(zip(folds, orders, strict=True)):
             if fold.pauses:
-                own = jax.tree.unflatten(structure, [array[lane] for array in arrays])
-                fold.pause(np.hstack([loss[lane] for loss in losses])[: len(order)], *own)
+                means = np.hstack([loss[lane] for loss in losses])[: len(order)]
+                fold.pause(means * (order >= 0).sum(1), [vector[lane] for vector in packed])
     return [fold.result() for fold in folds]
 
 
