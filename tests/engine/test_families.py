@@ -14,7 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tepal.arrays import softmax
 from tepal.families import FAMILIES
-from tepal.families.base import Shape, combinations
+from tepal.families.base import Shape, Training, combinations
+from tepal.families.bins import fit_bins
 from tepal.model.graph import FLOAT
 from tepal.model.graph_proto import to_proto
 from tepal.search.contest import Contender, line_up
@@ -43,6 +44,9 @@ SHARED = {
 }
 OTHER_GRAPHS = [
     ("svm", {"whiten": True}),
+    ("svm", {"whiten": True, "bins": 8, "scale": "robust"}),
+    ("mlp", SMALL_NETWORK | {"epochs": 3, "bins": 8}),
+    ("mlp", SMALL_NETWORK | {"epochs": 3, "bins": 1}),
     ("knn", {"k": 7, "weights": "distance", "scale": "robust"}),
     *(("svm", {"kernel": kernel, "coef0": 0.5}) for kernel in ("linear", "poly", "sigmoid")),
     ("forest", {"n_estimators": 5, "min_samples_split": 20, "scale": False}),
@@ -145,6 +149,37 @@ def test_predictions_match_scikit_learn(family, settings, reference):
     x, y = material.values, material.labels
     ours = probabilities(material, family, [settings | {"scale": False}])[0].argmax(1)
     assert (ours == reference.fit(x[TRAIN], y[TRAIN]).predict(x[HELD])).all()
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_adaboost_weighs_its_rounds_as_scikit_learn_does(classes):
+    material = material_from(blobs(160, classes, spread=3))
+    x, y = material.values, material.labels
+    training = Training(x, y, np.ones(160), classes, 0)
+    family = FAMILIES["adaboost"]
+    (ours,) = family.fit([training], [family.complete({"n_estimators": 8, "learning_rate": 0.7})])
+    theirs = AdaBoostClassifier(n_estimators=8, learning_rate=0.7, random_state=0).fit(x, y)
+    np.testing.assert_allclose(ours.says, theirs.estimator_weights_)
+
+
+def test_svm_penalties_that_never_bind_give_the_separate_fits():
+    material = material_from(blobs(160, 3, spread=0.2))
+    group = combinations(C=[1000, 0.05, 100])
+    alone = [probabilities(material, "svm", [settings])[0] for settings in group]
+    np.testing.assert_allclose(probabilities(material, "svm", group), alone, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bins_rise_in_order_and_stay_few(seed):
+    random = np.random.default_rng(seed)
+    rows, width = random.integers(5, 300), random.integers(1, 200)
+    x = random.lognormal(size=(rows, width)).round(seed % 3) * (random.random((rows, width)) < 0.6)
+    bins = fit_bins(x, 8)
+    ramps = bins.apply(x)[:, width:]
+    assert ramps.shape[1] <= 256
+    np.testing.assert_allclose(np.ptp(ramps, axis=0), 1)
+    for ramp, source in zip(ramps.T, bins.sources, strict=True):
+        assert (np.diff(ramp[x[:, source].argsort()]) >= 0).all()
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -36,18 +36,27 @@ class _Rounds:
 
 
 def _fit(training: Training, group: Sequence[Settings]) -> _Rounds:
-    from sklearn.ensemble import AdaBoostClassifier
+    """SAMME (Zhu and others, 2009). scikit-learn's own loop spends most of its time on checks."""
     from sklearn.tree import DecisionTreeClassifier
 
     counts = [settings["n_estimators"] for settings in group]
-    model = AdaBoostClassifier(
-        DecisionTreeClassifier(max_depth=group[0]["max_depth"]),
-        n_estimators=max(counts),
-        learning_rate=group[0]["learning_rate"],
-        random_state=training.seed,
-    ).fit(training.x.astype(np.float32), training.y, training.weights)
-    trees = [each.tree_ for each in model.estimators_]  # fewer than asked, after a perfect one
-    return _Rounds(trees, model.estimator_weights_[: len(trees)], counts)
+    random = np.random.RandomState(training.seed)
+    model = DecisionTreeClassifier(max_depth=group[0]["max_depth"], random_state=random)
+    x, attention = training.x.astype(np.float32, order="C"), training.weights.astype(float)
+    trees, says = list[Any](), list[float]()
+    for _ in range(max(counts)):
+        attention = (attention / attention.sum()).clip(np.finfo(float).eps)
+        tree = model.fit(x, training.y, attention, check_input=False).tree_
+        wrong = tree.value[:, 0].argmax(1)[tree.apply(x)] != training.y
+        error = np.average(wrong, weights=attention)
+        if not 0 < error < 1 - 1 / training.classes:  # perfect, or no better than chance
+            if not error or not trees:
+                trees, says = [*trees, tree], [*says, 1.0]
+            break
+        say = group[0]["learning_rate"] * np.log((1 - error) / error * (training.classes - 1))
+        trees, says = [*trees, tree], [*says, say]
+        attention[wrong] *= np.exp(say)
+    return _Rounds(trees, np.array(says), counts)
 
 
 def _grid(shape: Shape) -> list[Settings]:

@@ -11,7 +11,10 @@ def _grid(shape: Shape) -> list[Settings]:
 
 
 def _too_large(shape: Shape) -> str | None:
-    return "too slow on over 200 columns" if shape.width > 200 else None
+    if shape.width > 200:
+        return "too slow on over 200 columns"
+    large = shape.rows * shape.width > 100_000 * shape.by_effort(1, 1, 10)
+    return "mlp does as well far quicker on a table this large" if large else None
 
 
 FAMILY = network_family(

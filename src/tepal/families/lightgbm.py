@@ -81,7 +81,7 @@ def _grid(shape: Shape) -> list[Settings]:
     rounds = shape.by_effort(60, 160, 480) * (2 if shape.rows > 20_000 else 1)
     rounds //= 2 if shape.classes > 5 else 1  # a round grows a tree for every class
     leaves = int(np.clip(np.sqrt(shape.rows) / 2, 8, 127))
-    common = {
+    common: dict[str, list[Any]] = {
         "n_estimators": [rounds // 8, rounds // 4, rounds // 2, rounds],
         "learning_rate": [shape.by_effort(0.2, 0.1, 0.05)],
         "min_child_samples": [int(np.clip(shape.rows // 60, 2, 20))],
@@ -90,9 +90,12 @@ def _grid(shape: Shape) -> list[Settings]:
     }
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
     if shape.effort != "quick":
-        grid += combinations(num_leaves=[leaves], extra_trees=[True], **common)
-        if shape.rows < 20_000:
-            grid += combinations(num_leaves=[3], extra_trees=[False], **common)
+        # Random thresholds guard against noise, so these trees can be less restrained.
+        loose = {"min_child_samples": [2 if shape.rows < 180 else 3], "reg_lambda": [1]}
+        loose |= {"colsample_bytree": [1]} if shape.width <= 100 else {}
+        grid += combinations(num_leaves=[leaves], extra_trees=[True], **common | loose)
+        few = {"min_child_samples": [int(np.clip(shape.rows // 60, 2, 5))]}
+        grid += combinations(num_leaves=[max(3, leaves // 5)], extra_trees=[False], **common | few)
     if shape.effort == "thorough":
         grid += combinations(num_leaves=[3 * leaves], extra_trees=[False, True], **common)
     return grid

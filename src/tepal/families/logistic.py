@@ -8,6 +8,8 @@ from tepal.families.base import Family, Shape, Training, combinations, with_scik
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
 
+_LARGE = 2_000_000  # rows × columns × classes
+
 
 def _grid(shape: Shape) -> list[Settings]:
     penalties = [0.003, 0.03, 0.2, 1, 10, 100]
@@ -18,9 +20,11 @@ def _grid(shape: Shape) -> list[Settings]:
 def _fit(training: Training, group: Sequence[Settings]) -> Linear:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(warm_start=True, max_iter=200)
-    maps = {}
-    for penalty in sorted({settings["C"] for settings in group}):
+    penalties, maps = sorted({settings["C"] for settings in group}), {}
+    # Each fit goes on from the last, so on a large table they can share one allowance.
+    shares = min(len(penalties), 5) if training.x.size * training.classes > _LARGE else 1
+    model = LogisticRegression(warm_start=True, max_iter=200 // shares)
+    for penalty in penalties:
         model.C = penalty
         model.fit(training.x, training.y, sample_weight=training.weights)
         # With two classes scikit-learn keeps only the second one's weights.

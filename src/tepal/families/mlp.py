@@ -1,19 +1,17 @@
 """A plain stack of dense layers."""
 
 from tepal.families.base import Shape
+from tepal.families.bins import ABOUT_BINS, BINS
 from tepal.families.network.family import layer_sizes, network_family, schedule
 from tepal.families.settings import Settings
 
 
 def _grid(shape: Shape) -> list[Settings]:
-    size = 64 if shape.rows < 1000 else 128 if shape.rows < 5000 else 256
-    designs: list[Settings] = [{"layers": [size, size], "activation": "silu", "weight_decay": 0.1}]
+    layers = [64] * 2 if shape.rows < 1000 else [128] * 2 if shape.rows < 5000 else [192] * 3
+    plain: Settings = {"layers": layers, "activation": "silu", "weight_decay": 0.1}
+    designs = [plain | {"scale": "robust", "bins": 4 if shape.rows < 1000 else 8}]
     if shape.effort == "thorough":
-        designs += [
-            designs[0] | {"scale": "robust"},
-            designs[0] | {"weight_decay": 1.0},
-            {"layers": [size] * 3, "activation": "relu", "weight_decay": 0.1},
-        ]
+        designs += [plain, designs[0] | {"weight_decay": 1.0}, plain | {"weight_decay": 1.0}]
     lengths = schedule(shape, 600)
     return [design | {"learning_rate": 0.005} | each for design in designs for each in lengths]
 
@@ -22,8 +20,8 @@ FAMILY = network_family(
     "mlp",
     "Neural network",
     "Passes the inputs through dense `layers`, each a set of weighted sums bent by an "
-    "`activation`, so it can learn smooth boundaries of any shape.",
-    {"layers": layer_sizes(64, 64)},
+    "`activation`, so it can learn smooth boundaries of any shape." + ABOUT_BINS,
+    {"layers": layer_sizes(64, 64), "bins": BINS},
     _grid,
     lambda shape: None,
 )

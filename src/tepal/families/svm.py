@@ -1,18 +1,19 @@
 """Support vector machines. One kernel matrix serves every C."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
+from tepal.families.bins import ABOUT_BINS, BINS, Bins, fit_bins
 from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.distances import blocks, squared_distances, squared_distances_graph
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.model.graph import Graph
 
-_MOST_PRECOMPUTED_ROWS = 3000
+_MOST_PRECOMPUTED_ROWS = 4000
 _LOG_ODDS_AT_MARGIN = 3.0  # a starting scale; calibration corrects it
 _SUREST = 60.0
 _WHITENING_SHRINKAGE = 0.1
@@ -71,9 +72,11 @@ class _Machines:
     kernel: _Kernel
     rows: Floats
     machines: list[_Machine]
+    bins: Bins
     whitening: Floats | None
 
     def scores(self, x: Floats) -> list[Floats]:
+        x = self.bins.apply(x)
         x = x if self.whitening is None else x @ self.whitening
         used = np.unique(np.concatenate([rows for each in self.machines for rows in each.supports]))
         place, stored = np.searchsorted(used, np.arange(len(self.rows))), self.rows[used]
@@ -82,7 +85,7 @@ class _Machines:
         return list(np.concatenate(parts, axis=1))
 
     def graph(self, graph: Graph, x: str) -> str:
-        machine = self.machines[0]
+        machine, x = self.machines[0], self.bins.graph(graph, x)
         x = x if self.whitening is None else graph.op("MatMul", x, self.whitening)
         parts = [
             graph.op("MatMul", self.kernel.graph(graph, x, self.rows[rows]), weights)
@@ -131,6 +134,8 @@ def _whitening(training: Training) -> Floats:
 def _fit(training: Training, group: Sequence[Settings]) -> _Machines:
     from sklearn.svm import SVC
 
+    bins = fit_bins(training.x, group[0]["bins"])
+    training = replace(training, x=bins.apply(training.x))
     whitening = _whitening(training) if group[0]["whiten"] else None
     x = rows = training.x if whitening is None else training.x @ whitening
     kernel = _kernel(x, group[0])
@@ -139,14 +144,16 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Machines:
     model.max_iter = 20_000 + 20 * len(x)
     if len(x) <= _MOST_PRECOMPUTED_ROWS:
         x, model.kernel = kernel(x, x), "precomputed"
-    machines = []
-    for settings in group:
-        model.C = settings["C"]
-        model.fit(x, training.y, sample_weight=training.weights)
-        machines.append(
-            _machine(model.support_, model.n_support_, model.dual_coef_, model.intercept_)
-        )
-    return _Machines(kernel, rows, machines, whitening)
+    machines, binds = {}, True
+    for penalty in sorted({settings["C"] for settings in group}):
+        if binds:  # once C limits no row's pull, a larger one has the same solution
+            model.C = penalty
+            model.fit(x, training.y, sample_weight=training.weights)
+            fitted = _machine(model.support_, model.n_support_, model.dual_coef_, model.intercept_)
+            limits = 0.999 * penalty * training.weights[model.support_]
+            binds = model.fit_status_ or (np.abs(model.dual_coef_) >= limits).any()
+        machines[penalty] = fitted
+    return _Machines(kernel, rows, [machines[each["C"]] for each in group], bins, whitening)
 
 
 def _grid(shape: Shape) -> list[Settings]:
@@ -156,10 +163,16 @@ def _grid(shape: Shape) -> list[Settings]:
     factors = shape.by_effort(None, [0.1, 0.4, 1.5, 5], [0.03, 0.1, 0.3, 0.7, 1.5, 3, 6, 15])
     scales = shape.by_effort(None, [True], [True, "robust", False])
     whitened = shape.by_effort(None, [0.2, 1], [0.1, 0.3, 1, 3]) if shape.width <= 200 else []
-    return [
+    grid = [
         *combinations(kernel=["rbf"], scale=scales, gamma_factor=factors, C=penalties),
         *combinations(kernel=["rbf"], scale=["robust"], gamma_factor=[0.2, 1], C=penalties),
+        *combinations(kernel=["rbf"], scale=["robust"], bins=[8], gamma_factor=[0.3], C=[1, 8]),
         *combinations(kernel=["rbf"], whiten=[True], gamma_factor=whitened, C=[1, 8]),
+    ]
+    if shape.rows > 3000 and shape.effort == "normal":
+        return grid  # the other kernels are the slowest to fit, and seldom win
+    return [
+        *grid,
         *combinations(kernel=["linear"], C=[0.03, 0.5]),
         *combinations(kernel=["poly"], coef0=[1], C=[0.3, 3]),
         *combinations(kernel=["sigmoid"], gamma_factor=[0.1], C=[3]),
@@ -180,7 +193,7 @@ FAMILY = Family(
         "`kernel` decides how it may bend: `linear`, `poly` (of some `degree`, offset by `coef0`), "
         "`rbf` or `sigmoid`. A large `C` punishes training errors harder. A large `gamma` makes "
         "each row's influence more local, and `gamma_factor` multiplies it. `whiten` first "
-        "removes the correlations within classes. The saved model "
+        f"removes the correlations within classes.{ABOUT_BINS} The saved model "
         "contains the training rows that lie near a boundary."
     ),
     settings={
@@ -191,6 +204,7 @@ FAMILY = Family(
         "degree": whole(3, 1, 10),
         "coef0": number(0.0, -1e3, 1e3),
         "whiten": choice(False, True),
+        "bins": BINS,
     },
     shared=("C",),
     grid=_grid,

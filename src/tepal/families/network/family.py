@@ -45,9 +45,10 @@ def architecture_of(settings: Settings) -> Architecture:
 
 def schedule(shape: Shape, steps: int) -> list[Settings]:
     """Three lengths of one run, the longest of about `steps` batches on a small table."""
-    batch = 32 if shape.rows < 1000 else 128 if shape.rows < 50_000 else 512
+    batch = 32 if shape.rows < 1000 else 128 if shape.rows < 20_000 else 256
+    batch *= 1 + (shape.rows >= 50_000)
     steps = round(steps * shape.by_effort(0.5, 1, 2))
-    epochs = shape.by_effort(16, 48, 96) // (1 if shape.rows < 50_000 else 4)
+    epochs = round(shape.by_effort(16, 48, 96) * min(1, 10_000 / shape.rows) ** 0.5)
     return [
         {
             "batch_size": batch,

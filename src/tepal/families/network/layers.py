@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
+from tepal.families.bins import Bins
 from tepal.model.graph import DOUBLE, FLOAT, Graph
 
 Layer = dict[str, Any]  # "weights" and "bias"; with batch normalisation also "gain" and "shift"
@@ -119,14 +120,15 @@ class Weights:
     """A network at one moment of its training."""
 
     architecture: Architecture
+    bins: Bins
     layers: list[Layer]
     running: Moments
 
     def logits(self, x: Floats) -> Floats:
-        single = x.clip(-FARTHEST_INPUT, FARTHEST_INPUT).astype(np.float32)
-        blocks = np.array_split(single, 1 + len(x) // 2048)
-        forward = self.architecture.forward
-        return np.concatenate([forward(np, self.layers, b, self) for b in blocks], dtype=float)
+        blocks = np.array_split(x.clip(-FARTHEST_INPUT, FARTHEST_INPUT), 1 + len(x) // 2048)
+        inputs = (self.bins.apply(block).astype(np.float32) for block in blocks)
+        logits = [self.architecture.forward(np, self.layers, each, self) for each in inputs]
+        return np.concatenate(logits, dtype=float)
 
     def moments(self, index: int, x: Floats) -> tuple[Floats, Floats]:
         return self.running[index]

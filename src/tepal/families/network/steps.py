@@ -28,8 +28,9 @@ import optax
 
 from tepal.families.network.layers import Architecture, Layer, Moments
 
-NOISE_STRIDE = 1009  # how far each step moves along the noise; a prime, so no unit keeps its mask
+NOISE_PLACES = 65_521  # where a step may start to read the noise; a prime, so all are visited
 
+_NOISE_STRIDE = 1009
 _ADAM = optax.scale_by_adam()
 _NORM_MOMENTUM = 0.9
 _SMALL_STEP = 1_000_000  # parameters × rows
@@ -71,6 +72,7 @@ class State(NamedTuple):
 class Constants(NamedTuple):
     real_columns: Any
     real_classes: Any
+    noise: Any  # what dropout multiplies units by
     learning_rate: Any
     weight_decay: Any  # for each parameter
 
@@ -80,9 +82,8 @@ class Batches(NamedTuple):
 
     x: Any
     y: Any
-    weights: Any  # a step's sum to its rows' mean weight
+    weights: Any  # divided by the step's number of rows
     count: Any
-    noise: Any  # what dropout multiplies units by
 
 
 def on_accelerator() -> bool:
@@ -105,8 +106,7 @@ def decays(layers: list[Layer], rate: float) -> Any:
 class _Learning:
     real_rows: Any
     constants: Constants
-    noise: Any
-    offset: Any
+    offset: Any  # into the noise
     seen: Moments = field(default_factory=list)
 
     def moments(self, index: int, x: Any) -> tuple[Any, Any]:
@@ -116,9 +116,9 @@ class _Learning:
         return self.seen[-1]
 
     def drop(self, x: Any) -> Any:
-        if not self.noise.size:
+        if not self.constants.noise.size:
             return x
-        factors = jax.lax.dynamic_slice(self.noise, [self.offset], [x.size])
+        factors = jax.lax.dynamic_slice(self.constants.noise, [self.offset], [x.size])
         self.offset += x.size
         return x * factors.reshape(x.shape)
 
@@ -138,7 +138,8 @@ def _step(
 
     def loss(packed: Any) -> tuple[Any, Moments]:
         real_rows = (weights > 0).astype(x.dtype)
-        mode = _Learning(real_rows, constants, batches.noise, index * NOISE_STRIDE)
+        offset = state.adam.count % NOISE_PLACES * _NOISE_STRIDE % NOISE_PLACES
+        mode = _Learning(real_rows, constants, offset)
         logits = architecture.forward(jnp, packing.unpack(jnp, packed), x, mode)
         logits = jnp.where(constants.real_classes, logits, -1e9)
         losses = optax.softmax_cross_entropy(logits, jax.nn.one_hot(y, logits.shape[1]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.families.base import Training
+from tepal.families.bins import fit_bins
 from tepal.families.network import steps
 from tepal.families.network.layers import FARTHEST_INPUT, Architecture, Weights
 from tepal.families.settings import Settings
@@ -30,19 +31,26 @@ class Network:
 
     def graph(self, graph: Graph, x: str) -> str:
         weights = self.snapshots[0]
+        x = weights.bins.graph(graph, x)
         return weights.architecture.graph(graph, weights.layers, weights.running, x)
 
     def details(self) -> dict[str, Any]:
-        layers = self.snapshots[0].architecture.table(self.snapshots[0].layers, self.width)
+        weights = self.snapshots[0]
+        layers = weights.architecture.table(weights.layers, self.width)
+        if len(weights.bins.sources):
+            ramps = {"layer": "bins", "weights": [], "output": [self.width], "parameters": 0}
+            layers.insert(0, ramps)
         parameters = sum(layer["parameters"] for layer in layers)
         return {"layers": layers, "parameters": parameters} | self.history
 
 
 def _padded_size(size: int) -> int:
-    return max(8, 1 << (size - 1).bit_length()) if size <= 64 else 32 * ceil(size / 32)
+    return max(8, 1 << (size - 1).bit_length()) if size <= 64 else 64 * ceil(size / 64)
 
 
 def _pad(array: Any, shape: Sequence[int]) -> Any:
+    if array.shape == tuple(shape):
+        return array
     padded = np.zeros(shape, array.dtype)
     padded[tuple(map(slice, array.shape))] = array
     return padded
@@ -51,16 +59,12 @@ def _pad(array: Any, shape: Sequence[int]) -> Any:
 class _Fold:
     """One fold's rows, its own random stream, and its progress."""
 
-    def __init__(
-        self,
-        architecture: Architecture,
-        training: Training,
-        group: Sequence[Settings],
-        padded: tuple[int, int],  # width and classes
-    ):
+    def __init__(self, architecture: Architecture, training: Training, group: Sequence[Settings]):
         self.architecture, self.training, self.settings = architecture, training, group[0]
         self.random = np.random.default_rng(training.seed)
-        self.initial = architecture.initial(training.x.shape[1], training.classes, self.random)
+        self.bins = fit_bins(training.x, self.settings.get("bins", 0))
+        self.width = training.x.shape[1] + len(self.bins.sources)
+        self.initial = architecture.initial(self.width, training.classes, self.random)
         # The same rows as scikit-learn's `train_test_split` takes with this seed.
         order = np.random.RandomState(training.seed).permutation(len(training.y))
         share = self.settings["validation"] or (0.15 if self.settings["patience"] else 0)
@@ -76,10 +80,9 @@ class _Fold:
         self.validation: list[dict[str, float]] = []
         self.snapshots: dict[int, Weights] = {}
         self.best: tuple[float, int, Weights] | None = None
-        self.width = padded[0]
-        self._start(*padded)
 
-    def _start(self, width: int, classes: int) -> None:
+    def start(self, width: int, classes: int) -> tuple[steps.Constants, steps.State]:
+        """Padded to this width and number of classes."""
         shapes = self.architecture.weight_shapes(width, classes)
         layers = [
             {name: _pad(value, shape[-value.ndim :]) for name, value in layer.items()}
@@ -87,13 +90,14 @@ class _Fold:
         ]
         moments = [(each["shift"], each["gain"]) for each in layers if "gain" in each]
         self.packings = steps.Packing.of(layers), steps.Packing.of(moments)
-        self.first_state = steps.start(layers, moments)
-        self.constants = steps.Constants(
-            real_columns=np.arange(width) < self.training.x.shape[1],
+        constants = steps.Constants(
+            real_columns=np.arange(width) < self.width,
             real_classes=np.arange(classes) < self.training.classes,
+            noise=self._noise(),
             learning_rate=np.float32(self.settings["learning_rate"]),
             weight_decay=steps.decays(layers, self.settings["weight_decay"]),
         )
+        return constants, steps.start(layers, moments)
 
     def order(self) -> Any:
         """Step × row indices up to the next pause, with -1 to fill each epoch's last batch."""
@@ -104,23 +108,21 @@ class _Fold:
             epoch[: len(self.rows)] = self.random.permutation(self.rows)
         return order.reshape(-1, size)
 
-    def _noise(self, first: int) -> Floats:
+    def _noise(self) -> Any:
         if not (rate := self.architecture.dropout):
             return np.zeros(0, np.float32)
-        size = self.settings["batch_size"] * sum(self.architecture.layers)
-        random = np.random.default_rng([self.training.seed, len(self.losses), first])
-        kept = random.random(size + _STEPS_PER_CALL * steps.NOISE_STRIDE, np.float32) >= rate
-        return kept / np.float32(1 - rate)
+        size = self.settings["batch_size"] * sum(self.architecture.layers) + steps.NOISE_PLACES
+        return (self.random.random(size, np.float32) >= rate) / np.float32(1 - rate)
 
-    def batches(self, order: Any, first: int) -> steps.Batches:
+    def batches(self, order: Any, first: int, width: int) -> steps.Batches:
         order = order[first : first + _STEPS_PER_CALL]
         training, shape = self.training, (_STEPS_PER_CALL, order.shape[1])
         x = training.x[order].clip(-FARTHEST_INPUT, FARTHEST_INPUT).astype(np.float32)
         y = training.y[order].astype(np.int32)
         real = order >= 0
         weights = (training.weights[order] * real / real.sum(1, keepdims=True)).astype(np.float32)
-        padded = _pad(x, (*shape, self.width)), _pad(y, shape), _pad(weights, shape)
-        return steps.Batches(*padded, np.int32(len(order)), self._noise(first))
+        padded = _pad(self.bins.apply(x), (*shape, width)), _pad(y, shape), _pad(weights, shape)
+        return steps.Batches(*padded, np.int32(len(order)))
 
     def pause(self, losses: Floats, packed: Sequence[Floats]) -> None:
         """`losses` are summed over each step's rows."""
@@ -134,7 +136,7 @@ class _Fold:
             {name: layer[name][tuple(map(slice, value.shape))] for name, value in first.items()}
             for layer, first in zip(layers, self.initial, strict=True)
         ]
-        weights = Weights(self.architecture, real, moments)
+        weights = Weights(self.architecture, self.bins, real, moments)
         if epoch in self.checks:
             self._validate(epoch, weights)
         for length in self.lengths:
@@ -157,7 +159,7 @@ class _Fold:
     def result(self) -> Network:
         history = {"loss": self.losses, "validation": self.validation}
         snapshots = [self.snapshots[length] for length in self.lengths]
-        return Network(snapshots, history, self.training.x.shape[1])
+        return Network(snapshots, history, self.width)
 
 
 def train_together(
@@ -169,15 +171,16 @@ def train_together(
     def stacked(items: Sequence[Any]) -> Any:
         return jax.tree.map(lambda *each: np.stack(each), *items)
 
-    width = _padded_size(max(training.x.shape[1] for training in trainings))
+    folds = [_Fold(architecture, training, group) for training in trainings]
+    width = _padded_size(max(fold.width for fold in folds))
     classes = _padded_size(max(training.classes for training in trainings))
-    folds = [_Fold(architecture, training, group, (width, classes)) for training in trainings]
-    constants, state = stacked([(fold.constants, fold.first_state) for fold in folds])
-    run = partial(steps.run_steps, architecture, folds[0].packings[0], constants)
+    constants, state = stacked([fold.start(width, classes) for fold in folds])
+    run = partial(steps.run_steps, architecture, folds[0].packings[0], jax.device_put(constants))
     while any(fold.pauses for fold in folds):
         orders, losses = [fold.order() for fold in folds], []
         for first in range(0, max(map(len, orders)), _STEPS_PER_CALL):
-            batches = [f.batches(order, first) for f, order in zip(folds, orders, strict=True)]
+            pairs = zip(folds, orders, strict=True)
+            batches = [fold.batches(order, first, width) for fold, order in pairs]
             state, loss = run(state, stacked(batches))
             losses.append(np.asarray(loss))
         now = state.averaged if group[0]["average"] else (state.layers, state.moments)
