@@ -11,7 +11,7 @@ from tepal.judge.recipe import Recipe
 from tepal.run.result import Run
 from tepal.search.contest import Contender, line_up
 from tepal.search.jobs import Job, Material, Outcome, Split
-from tepal.search.workers import Workers, gather
+from tepal.search.workers import OUT_OF_TIME, Workers, gather
 
 
 class Unanswered(Exception):
@@ -31,7 +31,7 @@ class Fits:
 
     def _outcome(self, candidate: int) -> Outcome:
         if not self.outcomes:
-            raise Unanswered("time ran out")
+            raise Unanswered(OUT_OF_TIME)
         outcome = self.outcomes[self.places[candidate][0]]
         if outcome.error:
             raise Unanswered(outcome.error)

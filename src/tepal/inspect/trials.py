@@ -6,14 +6,13 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.inspect.fits import members_of
-from tepal.judge.metrics import Metric
+from tepal.judge.metrics import DOMINANT_SHARE, Metric
 from tepal.run.result import Run
 from tepal.search.folds import Fold, sample
 
 _ENOUGH_ROWS = 300
 _MOST_FOLDS = 5
 _MANY_EPOCHS = 1000  # a network that trains this long is probed on one fold
-_DOMINANT_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,6 @@ def trials_of(run: Run, most_rows: int) -> Trials:
     weights = run.material.weights[rows]
     totals = np.bincount(labels[rows], weights)
     metric: Metric = "accuracy"
-    if run.plan.aim.metric == "balanced_accuracy" or totals.max() > _DOMINANT_SHARE * totals.sum():
+    if run.plan.aim.metric == "balanced_accuracy" or totals.max() > DOMINANT_SHARE * totals.sum():
         metric, weights = "balanced_accuracy", weights / totals[labels[rows]]
     return Trials(folds, rows, labels[rows], weights / weights.sum(), metric)

@@ -17,6 +17,7 @@ TITLES = {
     "roc_auc": "ROC AUC",
     "mcc": "Matthews correlation",
 }
+DOMINANT_SHARE = 0.75  # of the rows: above it, accuracy says little
 LEAST_PROBABILITY = 1e-15
 
 

@@ -20,6 +20,7 @@ from tepal.run.plan import Plan
 from tepal.run.refit import NotSaved, refit
 from tepal.search.contest import Arena, Sweep
 from tepal.search.folds import sample
+from tepal.search.race import DROPPED
 from tepal.table.dataset import Dataset
 
 
@@ -74,7 +75,7 @@ def possible_ensembles(plan: Plan, able: list[str]) -> list[Ensemble]:
 def _skipped(plan: Plan, sweep: Sweep, ranked: list[str]) -> dict[str, str]:
     reasons = {sweep.candidates[index].model: why for index, why in sweep.stopped.items()}
     for name, why in reasons.items():
-        if why.startswith("dropped"):
+        if why.startswith(DROPPED):
             reasons[name] = f"{why}; --models {name} brings it back"
     reasons |= {
         each.name: "fewer than two of its members finished" for each in plan.field.ensembles

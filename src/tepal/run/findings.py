@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tepal.judge.metrics import score_predictions
+from tepal.judge.metrics import DOMINANT_SHARE, score_predictions
 from tepal.run.decision import Decision
 from tepal.run.plan import Plan, weights_of
 from tepal.run.result import Exploration
 from tepal.search import folds as folding
 from tepal.search.contest import Arena, Sweep
 from tepal.search.jobs import Split
-from tepal.search.workers import gather
+from tepal.search.workers import OUT_OF_TIME, gather
 from tepal.studies.spec import RunSpec
 from tepal.table.dataset import Dataset, Finding
 from tepal.table.wording import counted, named, quoted
 
-_DOMINANT_SHARE = 0.75
 _OUTLIER_ACTIONS = {
     "keep": "They were kept; --outliers drop leaves them out of training.",
     "drop": "They were left out of training but still count in the scores; --outliers keep "
@@ -107,7 +106,7 @@ def result_findings(
             serious=True,
         )
     hollow = accuracy.low <= shares.max() or balanced.value < 1 / len(shares) + 0.15
-    if hollow and _DOMINANT_SHARE <= shares.max() <= accuracy.high + 0.05:
+    if hollow and DOMINANT_SHARE <= shares.max() <= accuracy.high + 0.05:
         yield Finding(
             "dominant_class",
             f"The accuracy of {accuracy.value:.1%} mostly reflects one dominant class: always "
@@ -116,7 +115,7 @@ def result_findings(
             serious=True,
         )
     late = sorted(
-        {sweep.candidates[i].model for i, why in sweep.stopped.items() if why == "time ran out"}
+        {sweep.candidates[i].model for i, why in sweep.stopped.items() if why == OUT_OF_TIME}
     )
     if late:
         yield Finding(

@@ -56,6 +56,9 @@ class Group:
     def family(self) -> Family:
         return ALL_FAMILIES[self.contender.family]
 
+    def part(self, places: slice) -> "Group":
+        return Group(self.contender, self.candidates[places], self.settings[places])
+
     def job(self, splits: Sequence[Split], seed: int) -> Job:
         return Job(self.contender.family, self.settings, tuple(splits), seed)
 

@@ -10,10 +10,11 @@ from tepal.families.base import Shape
 from tepal.search.contest import Arena, Contender, Group, Sweep, line_up
 from tepal.search.folds import Folds, sample
 from tepal.search.jobs import Split
-from tepal.search.race import Runner, is_worth_racing, race
+from tepal.search.race import is_worth_racing, race
+from tepal.search.survival import Runner
+from tepal.search.workers import OUT_OF_TIME
 
-_CELLS_PER_JOB = 20_000  # below this, a job takes all of a repeat's folds
-_OUT_OF_TIME = "time ran out"
+_CELLS_PER_JOB = 20_000  # below this, a job takes all of all the folds
 _FEWEST_SAMPLED_ROWS = 2000
 
 
@@ -24,19 +25,23 @@ def _closing_seconds(shape: Shape) -> float:
 
 def _affordable_rows(arena: Arena, runners: list[Runner], folds: Folds, shape: Shape) -> int | None:
     """How many training rows fit the time left, going by the race."""
-    scoring = sum(r.outcome.scoring_seconds / len(r.losses) for r in runners) * len(folds.rows)
+    scoring = sum(r.outcome.scoring_seconds / r.scores.shape[1] for r in runners) * len(folds.rows)
     per_row = sum((r.outcome.seconds - r.outcome.scoring_seconds) / r.trained_on for r in runners)
     seconds = (arena.deadline - time.monotonic() - _closing_seconds(shape)) * arena.workers.count
     rows = (0.75 * seconds - scoring) / (per_row * (len(folds.each) + 1) + 1e-12)
     return None if rows >= shape.rows else int(max(rows, _FEWEST_SAMPLED_ROWS))
 
 
+def _firsts(groups: list[Group]) -> dict[str, Group]:
+    return {group.contender.name: group for group in reversed(groups)}
+
+
 def _in_order(groups: list[Group], hurried: bool) -> list[Group]:
     """Long jobs first finish soonest. In a hurry, each family's first group comes first."""
     if not hurried:
         return sorted(groups, key=lambda group: (not group.family.network, -group.family.cost))
-    firsts = {group.contender.name: group.candidates for group in reversed(groups)}
-    return sorted(groups, key=lambda g: (g.candidates != firsts[g.contender.name], g.family.cost))
+    firsts = _firsts(groups)
+    return sorted(groups, key=lambda g: (g is not firsts[g.contender.name], g.family.cost))
 
 
 def run_sweep(
@@ -52,8 +57,7 @@ def run_sweep(
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
     groups = _in_order(groups, hurried)
-    firsts = {group.contender.name: group for group in reversed(groups)}
-    required = [baseline, *([firsts[name] for name in essential] or groups[:1])]
+    required = [baseline, *([_firsts(groups)[name] for name in essential] or groups[:1])]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape.rows, shape.width, shape.effort):
@@ -61,11 +65,14 @@ def run_sweep(
         runners = race(arena, sweep, groups, first, shape.rows, shape.effort)
         groups = _in_order([runner.group for runner in runners], hurried)
         for runner in runners:
-            if (runner.trained_on, len(runner.losses)) == (len(first.train), len(first.held)):
-                done[runner.group.candidates] = {0: runner.outcome.scores[0]}
+            if runner.trained_on == len(first.train):
+                done[runner.group.candidates] = {0: runner.scores}
         if hurried and (affordable := _affordable_rows(arena, runners, folds, shape)):
             sweep.most_training_rows = min(affordable, most_training_rows or affordable)
     if hurried:  # so that there is something to save
+        for index, group in enumerate(required):  # the race may have cut its settings short
+            own = (each for each in groups if each.candidates[0] == group.candidates[0])
+            required[index] = next(own, group)
         groups = required + [group for group in groups if group not in required]
     else:
         groups.append(baseline)
@@ -122,7 +129,7 @@ def _cross_validate(
         by_fold = done.pop(group.candidates)
         if len(by_fold) < len(splits):
             error = errors.get(group.candidates)
-            sweep.stop(group, f"failed: {error}" if error else _OUT_OF_TIME)
+            sweep.stop(group, f"failed: {error}" if error else OUT_OF_TIME)
             continue
         size = (len(group.candidates), folds.repeats, len(folds.rows), shape.classes)
         scores = np.empty(size, np.float32)

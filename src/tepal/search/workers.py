@@ -12,6 +12,7 @@ from tepal.search import processes
 from tepal.search.jobs import Job, Material, Outcome
 
 POLL_SECONDS = 0.05
+OUT_OF_TIME = "time ran out"
 _ROWS_WORTH_LOADING_JAX = 4000
 _LOST = "its worker died twice, most likely for lack of memory"
 
@@ -35,7 +36,7 @@ def gather(
 ) -> list[Outcome]:
     """The outcomes in order. A job unfinished at `deadline` (`time.monotonic`) has an error."""
     ended = dict(workers.run(material, jobs, lambda: time.monotonic() > deadline))
-    return [ended.get(index, Outcome(error="time ran out")) for index in range(len(jobs))]
+    return [ended.get(index, Outcome(error=OUT_OF_TIME)) for index in range(len(jobs))]
 
 
 def _ask(process: processes.Process, material: Material, job: Job) -> Outcome | None:

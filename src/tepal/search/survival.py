@@ -1,0 +1,143 @@
+"""Which models and settings go on after one heat of the race."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints, softmax
+from tepal.families.base import Effort
+from tepal.judge.calibration import Calibration, of_label
+from tepal.judge.ensembles import blend_weights, stacking_weights
+from tepal.search.contest import Group
+from tepal.search.jobs import Outcome
+
+_LATE_BLOOMERS = ("lightgbm", "mlp")  # they gain most from more rows, so small samples wrong them
+_LEAST_WEIGHT = 0.03
+_LEAST_GAIN = 0.003  # as a share of the stack's log loss
+
+
+@dataclass(frozen=True)
+class Runner:
+    group: Group
+    trained_on: int
+    outcome: Outcome
+    all_losses: Floats  # setting × judging row
+    logs: Floats  # class × judging row: its best setting's calibrated log-probabilities
+
+    @property
+    def scores(self) -> Floats:
+        return self.outcome.scores[0][: len(self.group.candidates)]
+
+    @property
+    def losses(self) -> Floats:
+        return self.all_losses[self.all_losses.sum(1).argmin()]  # type: ignore[no-any-return]
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
+
+
+def _clearly_worse(losses: Floats, rival: Floats, errors: float) -> bool:
+    gaps = losses - rival
+    return bool(gaps.mean() > errors * gaps.std() / np.sqrt(len(gaps)))
+
+
+@dataclass(frozen=True)
+class Heat:
+    calibration: Calibration
+    labels: Ints  # of the judging rows
+    weights: Floats
+    rows: int  # of the table
+    effort: Effort
+    share: float  # of the fold's training rows that this heat trains on
+    rung: int
+    last: bool
+
+    def runner(self, group: Group, trained_on: int, outcome: Outcome, judged: Floats) -> Runner:
+        scores = judged.swapaxes(1, 2)
+        losses = self.calibration.losses(scores, self.labels) * self.weights
+        sharpest = losses.sum(2).argmin(1)
+        losses = losses[np.arange(len(losses)), sharpest].astype(float)
+        best = losses.sum(1).argmin()
+        sharpness = self.calibration.sharpnesses[sharpest[best]]
+        logs = np.log(self.calibration.temper(scores[best], sharpness))
+        return Runner(group, trained_on, outcome, losses, logs)
+
+    def survivors(self, runners: list[Runner]) -> list[Runner]:
+        by_model: dict[str, list[Runner]] = {}
+        for runner in sorted(runners, key=lambda each: each.loss):
+            by_model.setdefault(runner.group.contender.name, []).append(runner)
+        leaders = self._promising([own[0] for own in by_model.values()])
+        if self.last and self.rung and self.effort != "thorough":
+            leaders = self._needed(leaders)
+        return [
+            runner
+            for leader in leaders
+            for runner in self._settings(by_model[leader.group.contender.name])
+        ]
+
+    def _is_cheap(self, runner: Runner) -> bool:
+        return runner.group.family.cost < (2 if self.rows < 5000 else 1) and self.rows < 50_000
+
+    def _is_blooming(self, runner: Runner) -> bool:
+        return runner.group.contender.family in _LATE_BLOOMERS and not self.last
+
+    def _places(self) -> int:
+        """How many costly models may go on."""
+        rows = self.rows
+        places = 8 if rows < 2000 else 5 if rows < 8000 else 3 if rows < 100_000 else 2
+        places = max(1, places + {"quick": -2, "normal": 0, "thorough": 2}[self.effort])
+        return places + (not self.last and rows >= 8000)
+
+    def _promising(self, leaders: list[Runner]) -> list[Runner]:
+        """Those that are near the best, or that a blend would use. `leaders` has the best first."""
+        likelihoods = np.exp(-np.array([leader.losses for leader in leaders]))
+        weights = blend_weights(likelihoods, np.ones(likelihoods.shape[1]))
+        kept, places, best = [], self._places(), leaders[0]
+        for index in np.argsort(-weights, kind="stable"):
+            leader = leaders[index]
+            safe = leader.group.contender.named or self._is_blooming(leader) or leader is best
+            if not (safe or self._is_cheap(leader)):
+                unused = weights[index] < _LEAST_WEIGHT
+                if places <= 0 or (unused and _clearly_worse(leader.losses, best.losses, 1.5)):
+                    continue
+            places -= not self._is_cheap(leader)
+            kept.append(leader)
+        return kept
+
+    def _stacked_loss(self, members: list[Runner]) -> float:
+        logs = np.array([member.logs for member in members])
+        says = stacking_weights(logs, self.labels, self.weights)
+        given = of_label(softmax(np.tensordot(says, logs, 1), axis=0), self.labels)
+        return float(-np.log(given + self.calibration.doubt) @ self.weights)
+
+    def _needed(self, leaders: list[Runner]) -> list[Runner]:
+        """Without the costly models that a stack of the rest would not miss. Two always stay."""
+        costly = sorted((it for it in leaders if not self._is_cheap(it)), key=lambda it: it.loss)
+        for leader in costly[:1:-1]:
+            rest = [each for each in leaders if each is not leader]
+            gain = 1 - self._stacked_loss(leaders) / self._stacked_loss(rest)
+            if gain < _LEAST_GAIN and not leader.group.contender.named:
+                leaders = rest
+        return leaders
+
+    def _settings(self, own: list[Runner]) -> list[Runner]:
+        """Of one model's groups, best first, those that go on."""
+        leader, *others = own
+        if leader.group.contender.exhaustive or self._is_blooming(leader):
+            return own
+        close = [each for each in others if not _clearly_worse(each.losses, leader.losses, 1)]
+        spare = (self.rows < 5000 or self.share < 0.1) + (self.effort == "thorough")
+        return [self._trimmed(each) for each in (leader, *close[:spare])]
+
+    def _trimmed(self, runner: Runner) -> Runner:
+        """A grid ends with its longest run or largest C, which costs most and may only overfit."""
+        family = runner.group.family
+        grows = family.network or family.name in _LATE_BLOOMERS
+        if family.cost < 2 or (grows and self.share < 1):
+            return runner
+        count = len(runner.all_losses)
+        while _clearly_worse(runner.all_losses[count - 1], runner.losses, 2):
+            count -= 1
+        group = runner.group.part(slice(count))
+        return replace(runner, group=group, all_losses=runner.all_losses[:count])
