@@ -5,6 +5,7 @@ import pytest
 from examples import blobs
 
 import tepal
+from tepal.families.base import Shape
 from tepal.judge.calibration import Calibration
 from tepal.search.contest import Contender, line_up
 from tepal.search.jobs import Outcome, Split, run_job
@@ -44,7 +45,7 @@ def test_a_costly_model_goes_on_only_if_the_stack_would_miss_it():
     random = np.random.default_rng(0)
     labels, weights = np.arange(2000) % 2, np.ones(2000)
     calibration = Calibration.of(labels, weights, 2)
-    heat = Heat(calibration, labels, weights, 5000, "normal", share=1, rung=1, last=True)
+    heat = Heat(calibration, labels, weights, Shape(5000, 4, 2), share=1, rung=1, last=True)
 
     def runner(family, evidence):
         (group,) = line_up([Contender(family, family, [{}])])[1]

@@ -44,7 +44,7 @@ def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove
 def _grid(shape: Shape, *, extra: bool) -> list[Settings]:
     shares = ["sqrt", 0.7] if extra and 4 < shape.width <= 100 else ["sqrt"]
     return combinations(
-        n_estimators=[shape.by_effort(40, 100, 300)],
+        n_estimators=[shape.by_effort(40, 100 if shape.rows * shape.width < 500_000 else 50, 300)],
         max_features=shape.by_effort(["sqrt"], shares, shares if extra else ["sqrt", 0.4]),
         # Every node holds a share for every class, so larger leaves keep memory in bounds.
         min_samples_leaf=[1 + shape.rows * max(shape.classes, 25) // 500_000],

@@ -86,7 +86,7 @@ def _grid(shape: Shape) -> list[Settings]:
         "learning_rate": [shape.by_effort(0.2, 0.1, 0.05)],
         "min_child_samples": [int(np.clip(shape.rows // 60, 2, 20))],
         "colsample_bytree": [0.7 if shape.width <= 100 else 0.25],
-        "max_bin": [63 if shape.rows < 5000 else 255],
+        "max_bin": [63 if shape.rows < 5000 or shape.width > 150 else 255],
     }
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
     if shape.effort != "quick":

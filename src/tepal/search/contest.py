@@ -80,6 +80,18 @@ def line_up(contenders: Sequence[Contender]) -> tuple[list[Candidate], list[Grou
     return candidates, groups
 
 
+def first_groups(groups: list[Group]) -> dict[str, Group]:
+    return {group.contender.name: group for group in reversed(groups)}
+
+
+def in_order(groups: list[Group], hurried: bool) -> list[Group]:
+    """Long jobs first finish soonest. In a hurry, each family's first group comes first."""
+    if not hurried:
+        return sorted(groups, key=lambda group: (not group.family.network, -group.family.cost))
+    firsts = first_groups(groups)
+    return sorted(groups, key=lambda g: (g is not firsts[g.contender.name], g.family.cost))
+
+
 @dataclass(frozen=True)
 class Arena:
     """What every stage that trains needs."""

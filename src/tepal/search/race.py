@@ -7,13 +7,13 @@ import time
 
 import numpy as np
 
-from tepal.families.base import Effort
+from tepal.families.base import Shape
 from tepal.judge.calibration import Calibration
-from tepal.search.contest import Arena, Group, Sweep
+from tepal.search.contest import Arena, Group, Sweep, first_groups, in_order
 from tepal.search.folds import Fold, sample
 from tepal.search.jobs import Split
-from tepal.search.survival import Heat, Runner
-from tepal.search.workers import gather
+from tepal.search.survival import LATE_BLOOMERS, Heat, Runner
+from tepal.search.workers import OUT_OF_TIME, gather
 
 DROPPED = "dropped after a trial"
 
@@ -25,9 +25,9 @@ _MOST_JUDGING_ROWS = 4000
 _SHARE_OF_TIME = 0.35
 
 
-def is_worth_racing(rows: int, width: int, effort: Effort) -> bool:
-    least = _FEWEST_ROWS[effort]
-    return rows >= least or (rows >= 250 and rows * width >= 100 * least)
+def is_worth_racing(shape: Shape) -> bool:
+    least = _FEWEST_ROWS[shape.effort]
+    return shape.rows >= least or (shape.rows >= 250 and shape.rows * shape.width >= 100 * least)
 
 
 def _sample_sizes(rows: int) -> list[int]:
@@ -36,6 +36,17 @@ def _sample_sizes(rows: int) -> list[int]:
         return [size for size in _SAMPLES if 2 * size <= rows][: 3 + (rows > 10**6)]
     sizes = (min(_SAMPLES[0], rows // 3), _SAMPLES[1])
     return [*(size for size in sizes if _SMALLEST_SAMPLE <= size <= rows // 3), rows]
+
+
+def _latecomers(groups: list[Group]) -> list[Group]:
+    """No early heat may drop a late bloomer, so one group can stand for it until the last."""
+    firsts = first_groups(groups)
+    bloomers = (group for group in groups if group.contender.family in LATE_BLOOMERS)
+    return [
+        group
+        for group in bloomers
+        if group is not firsts[group.contender.name] and not group.contender.exhaustive
+    ]
 
 
 def _record_losers(sweep: Sweep, finishers: list[Runner], survivors: list[Runner]) -> None:
@@ -55,24 +66,26 @@ def _record_losers(sweep: Sweep, finishers: list[Runner], survivors: list[Runner
             )
 
 
-def race(
-    arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, rows: int, effort: Effort
-) -> list[Runner]:
+def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Shape) -> list[Runner]:
     """The groups that go on to the other folds."""
     labels, weights = arena.material.labels, arena.material.weights
     judging = sweep.race_rows = sample(fold.held, labels, _MOST_JUDGING_ROWS, arena.seed)
     calibration = Calibration.of(labels[judging], weights[judging], arena.material.classes)
     judges = (calibration, labels[judging], weights[judging] / weights[judging].mean())
     deadline = time.monotonic() + _SHARE_OF_TIME * (arena.deadline - time.monotonic())
-    sizes = _sample_sizes(min(len(fold.train), sweep.most_training_rows or rows))
+    sizes = _sample_sizes(min(len(fold.train), sweep.most_training_rows or shape.rows))
     runners: list[Runner] = []
+    latecomers = _latecomers(groups)
+    groups = [group for group in groups if group not in latecomers]
     for rung, size in enumerate(sizes):
         expected = sum(each.outcome.seconds * size / each.trained_on for each in runners)
         if runners and time.monotonic() + expected / arena.workers.count > deadline:
             break
         arena.progress(f"Trying settings on {size:,} rows", rung / len(sizes))
-        whole = size == len(fold.train)
-        heat = Heat(*judges, rows, effort, size / len(fold.train), rung, rung == len(sizes) - 1)
+        whole, last = size == len(fold.train), rung == len(sizes) - 1
+        heat = Heat(*judges, shape, size / len(fold.train), rung, last)
+        if last:
+            groups, latecomers = in_order(groups + latecomers, deadline < float("inf")), []
         split = Split(sample(fold.train, labels, size, arena.seed), fold.held if whole else judging)
         places = np.flatnonzero(np.isin(split.query, judging))
         jobs = [group.job([split], arena.seed) for group in groups]
@@ -87,8 +100,11 @@ def race(
             sweep.race_scores |= dict(zip(group.candidates, judged, strict=True))
             finishers.append(heat.runner(group, len(split.train), outcome, judged))
         if not finishers:
-            return []
+            runners = []
+            break
         runners = heat.survivors(finishers)
         _record_losers(sweep, finishers, runners)
         groups = [runner.group for runner in runners]
+    for group in latecomers:
+        sweep.stop(group, OUT_OF_TIME)
     return runners

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tepal.arrays import Floats, Ints, softmax
-from tepal.families.base import Effort
+from tepal.families.base import Shape
 from tepal.judge.calibration import Calibration, of_label
 from tepal.judge.ensembles import blend_weights, stacking_weights
 from tepal.search.contest import Group
 from tepal.search.jobs import Outcome
 
-_LATE_BLOOMERS = ("lightgbm", "mlp")  # they gain most from more rows, so small samples wrong them
+LATE_BLOOMERS = ("lightgbm", "mlp")  # they gain most from more rows, so small samples wrong them
+_MOST_CHEAP_CELLS = 300_000
 _LEAST_WEIGHT = 0.03
 _LEAST_GAIN = 0.003  # as a share of the stack's log loss
 
@@ -47,8 +48,7 @@ class Heat:
     calibration: Calibration
     labels: Ints  # of the judging rows
     weights: Floats
-    rows: int  # of the table
-    effort: Effort
+    shape: Shape
     share: float  # of the fold's training rows that this heat trains on
     rung: int
     last: bool
@@ -68,7 +68,7 @@ class Heat:
         for runner in sorted(runners, key=lambda each: each.loss):
             by_model.setdefault(runner.group.contender.name, []).append(runner)
         leaders = self._promising([own[0] for own in by_model.values()])
-        if self.last and self.rung and self.effort != "thorough":
+        if self.last and self.rung and self.shape.effort != "thorough":
             leaders = self._needed(leaders)
         return [
             runner
@@ -77,16 +77,18 @@ class Heat:
         ]
 
     def _is_cheap(self, runner: Runner) -> bool:
-        return runner.group.family.cost < (2 if self.rows < 5000 else 1) and self.rows < 50_000
+        rows, cost = self.shape.rows, runner.group.family.cost
+        small = rows < 5000 and rows * self.shape.width < _MOST_CHEAP_CELLS
+        return cost < 1 + small and rows < 50_000
 
     def _is_blooming(self, runner: Runner) -> bool:
-        return runner.group.contender.family in _LATE_BLOOMERS and not self.last
+        return runner.group.contender.family in LATE_BLOOMERS and not self.last
 
     def _places(self) -> int:
         """How many costly models may go on."""
-        rows = self.rows
+        rows = self.shape.rows
         places = 8 if rows < 2000 else 5 if rows < 8000 else 3 if rows < 100_000 else 2
-        places = max(1, places + {"quick": -2, "normal": 0, "thorough": 2}[self.effort])
+        places = max(1, places + {"quick": -2, "normal": 0, "thorough": 2}[self.shape.effort])
         return places + (not self.last and rows >= 8000)
 
     def _promising(self, leaders: list[Runner]) -> list[Runner]:
@@ -127,13 +129,13 @@ class Heat:
         if leader.group.contender.exhaustive or self._is_blooming(leader):
             return own
         close = [each for each in others if not _clearly_worse(each.losses, leader.losses, 1)]
-        spare = (self.rows < 5000 or self.share < 0.1) + (self.effort == "thorough")
+        spare = (self.shape.rows < 5000 or self.share < 0.1) + (self.shape.effort == "thorough")
         return [self._trimmed(each) for each in (leader, *close[:spare])]
 
     def _trimmed(self, runner: Runner) -> Runner:
         """A grid ends with its longest run or largest C, which costs most and may only overfit."""
         family = runner.group.family
-        grows = family.network or family.name in _LATE_BLOOMERS
+        grows = family.network or family.name in LATE_BLOOMERS
         if family.cost < 2 or (grows and self.share < 1):
             return runner
         count = len(runner.all_losses)

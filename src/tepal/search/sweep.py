@@ -7,7 +7,7 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.families.base import Shape
-from tepal.search.contest import Arena, Contender, Group, Sweep, line_up
+from tepal.search.contest import Arena, Contender, Group, Sweep, first_groups, in_order, line_up
 from tepal.search.folds import Folds, sample
 from tepal.search.jobs import Split
 from tepal.search.race import is_worth_racing, race
@@ -32,18 +32,6 @@ def _affordable_rows(arena: Arena, runners: list[Runner], folds: Folds, shape: S
     return None if rows >= shape.rows else int(max(rows, _FEWEST_SAMPLED_ROWS))
 
 
-def _firsts(groups: list[Group]) -> dict[str, Group]:
-    return {group.contender.name: group for group in reversed(groups)}
-
-
-def _in_order(groups: list[Group], hurried: bool) -> list[Group]:
-    """Long jobs first finish soonest. In a hurry, each family's first group comes first."""
-    if not hurried:
-        return sorted(groups, key=lambda group: (not group.family.network, -group.family.cost))
-    firsts = _firsts(groups)
-    return sorted(groups, key=lambda g: (g is not firsts[g.contender.name], g.family.cost))
-
-
 def run_sweep(
     arena: Arena,
     contenders: Sequence[Contender],
@@ -56,14 +44,14 @@ def run_sweep(
     candidates, (baseline, *groups) = line_up(contenders)
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
-    groups = _in_order(groups, hurried)
-    required = [baseline, *([_firsts(groups)[name] for name in essential] or groups[:1])]
+    groups = in_order(groups, hurried)
+    required = [baseline, *([first_groups(groups)[name] for name in essential] or groups[:1])]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
-    if anything_to_drop and is_worth_racing(shape.rows, shape.width, shape.effort):
+    if anything_to_drop and is_worth_racing(shape):
         first = folds.each[0]
-        runners = race(arena, sweep, groups, first, shape.rows, shape.effort)
-        groups = _in_order([runner.group for runner in runners], hurried)
+        runners = race(arena, sweep, groups, first, shape)
+        groups = in_order([runner.group for runner in runners], hurried)
         for runner in runners:
             if runner.trained_on == len(first.train):
                 done[runner.group.candidates] = {0: runner.scores}
