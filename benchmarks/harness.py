@@ -25,6 +25,14 @@ class Measured:
     status: int | None  # None: stopped at the cap
 
 
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: Path
+    test: Path
+    target: str
+
+
 def require_shared() -> None:
     if not SHARED.is_dir():
         print("Skipped: this benchmark needs the test material in ../shared.")
@@ -42,7 +50,10 @@ def _memory_mb(root: psutil.Process) -> float:
 def measure(
     command: list[str | Path], *, cap: float = 3600, env: dict[str, str] | None = None
 ) -> Measured:
-    """Run a command to its end. Memory is summed over its processes, ten times a second."""
+    """Run a command to its end. Memory is summed over its processes, four times a second.
+
+    Sampling more often would take a tenth of the machine from a tool that keeps every core busy.
+    """
     with tempfile.TemporaryFile("w+", encoding="utf-8") as stdout:
         start = time.perf_counter()
         process = psutil.Popen(
@@ -50,7 +61,7 @@ def measure(
         )
         peak, status, sampled = 0.0, None, 0.0
         while (now := time.perf_counter() - start) < cap and (status := process.poll()) is None:
-            if now - sampled > 0.1:
+            if now - sampled > 0.25:
                 peak, sampled = max(peak, _memory_mb(process)), now
             time.sleep(0.005)
         if status is None:

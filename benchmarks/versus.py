@@ -1,6 +1,7 @@
 """tepal beside AutoGluon, PyCaret and LazyPredict, on the same machine and splits.
 
-    python benchmarks/versus.py [suite] [cold] [quick] [shapes] [thorough] [large] [--tables A B]
+    python benchmarks/versus.py [suite] [cold] [quick] [unseen] [shapes] [thorough] [large]
+        [--tables A B]
 
 Times are of whole processes. Peers' results are kept in the user's cache folder, under
 `tepal-bench/peers`; delete that to run them again.
@@ -16,11 +17,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tables
-from harness import SHARED, measure, print_table, require_shared
+from harness import SHARED, Split, measure, print_table, require_shared
 from peers import run_peer
-from tables import Split
 
-SHAPE_CAP = 150  # seconds; AutoGluon takes many minutes on some shapes
+SHAPE_CAP = 70  # seconds; AutoGluon takes many minutes on some shapes
 
 
 def run_tepal(split: Split, *options: str, env: dict[str, str] | None = None) -> dict[str, Any]:
@@ -128,6 +128,13 @@ def quick(splits: list[Split]) -> None:
     ratios(ours(splits, "--effort", "quick"), {"lazypredict": theirs("lazypredict", splits)})
 
 
+def unseen(splits: list[Split]) -> None:
+    """Real tables that played no part in settling any default."""
+    tepal, peer = ours(splits), theirs("autogluon-logloss", splits)
+    by_table({"tepal": tepal, "AutoGluon": peer})
+    ratios(tepal, {"autogluon-logloss": peer})
+
+
 def shapes(splits: list[Split]) -> None:
     by_table({"tepal": ours(splits), "AutoGluon": theirs("autogluon", splits, cap=SHAPE_CAP)})
 
@@ -147,14 +154,16 @@ def large(splits: list[Split]) -> None:
         for name, row in tepal.iterrows()
     ]
     print_table(["Rows × columns", "Seconds", "All processes, MB", "Log loss"], tepal_rows)
-    by_table({"AutoGluon": theirs("autogluon", splits[:1], cap=2 * tepal["seconds"].iloc[0])})
+    twice = 2 * tepal["seconds"].iloc[0]
+    by_table({"AutoGluon": theirs("autogluon-limited", splits[:1], seconds=twice)})
 
 
 def large_tables() -> list[Split]:
     return [tables.large(*size) for size in ((10**6, 20), (10**4, 20), (10**5, 20), (10**4, 200))]
 
 
-PARTS = {part.__name__: part for part in (suite, cold, quick, shapes, thorough, large)}
+PARTS = {part.__name__: part for part in (suite, cold, quick, unseen, shapes, thorough, large)}
+SOURCES = {"unseen": tables.unseen, "shapes": tables.shapes, "large": large_tables}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -163,6 +172,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     require_shared()
     for name in arguments.parts:
-        splits = {"shapes": tables.shapes, "large": large_tables}.get(name, tables.suite)()
+        splits = SOURCES.get(name, tables.suite)()
         print(f"## {name}\n")
         PARTS[name]([each for each in splits if each.name in (arguments.tables or [each.name])])
