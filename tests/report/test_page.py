@@ -69,7 +69,9 @@ def test_models_show_their_insides(page):
     page.select_option("#model", label="tree")
     assert "setosa" in drawn_texts(page, "The tree")
     page.select_option("#model", label="mlp")
-    assert cells(card(page, "Layers"))[0][1].startswith("4 × ")
+    bins, dense = cells(card(page, "Layers"))[:2]
+    assert bins[0] == "bins"
+    assert dense[1].startswith(f"{bins[2]} × ")
     page.select_option("#model", label="voting")
     assert len(cells(card(page, "Members and weights"))) == 3
 

@@ -38,7 +38,7 @@ _Outliers = Annotated[str | None, Option(help="keep (default), drop or drop-ever
 _Out = Annotated[Path | None, Option(help="The folder to write. [default: tepal-runs/<table>-<n>]")]
 _Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier run in --out.")]
 _Open = Annotated[bool, Option("--open", help="Open the report in a browser.")]
-_Jobs = Annotated[int | None, Option(help="Worker processes. [default: one for each core]")]
+_Jobs = Annotated[int | None, Option(help="Worker processes. [default: by cores and table size]")]
 _Scheduler = Annotated[str | None, Option(help="The address of a Dask scheduler to train on.")]
 
 

@@ -89,11 +89,15 @@ def _grid(shape: Shape) -> list[Settings]:
         "max_bin": [63 if shape.rows < 5000 or shape.width > 150 else 255],
     }
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
-    if shape.effort != "quick":
+    # On a small table boosting seldom wins, and each further design costs a tree for every class.
+    spare = 2 if shape.rows >= 750 else int(shape.classes <= 5)
+    designs = 1 + shape.by_effort(0, spare, 2)
+    if designs > 1:
         # Random thresholds guard against noise, so these trees can be less restrained.
         loose = {"min_child_samples": [2 if shape.rows < 180 else 3], "reg_lambda": [1]}
         loose |= {"colsample_bytree": [1]} if shape.width <= 100 else {}
         grid += combinations(num_leaves=[leaves], extra_trees=[True], **common | loose)
+    if designs > 2:
         few = {"min_child_samples": [int(np.clip(shape.rows // 60, 2, 5))]}
         grid += combinations(num_leaves=[max(3, leaves // 5)], extra_trees=[False], **common | few)
     if shape.effort == "thorough":

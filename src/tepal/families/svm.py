@@ -165,8 +165,9 @@ def _grid(shape: Shape) -> list[Settings]:
     whitened = shape.by_effort(None, [0.2, 1], [0.1, 0.3, 1, 3]) if shape.width <= 200 else []
     grid = [
         *combinations(kernel=["rbf"], scale=scales, gamma_factor=factors, C=penalties),
-        *combinations(kernel=["rbf"], scale=["robust"], gamma_factor=[0.2, 1], C=penalties),
-        *combinations(kernel=["rbf"], scale=["robust"], bins=[8], gamma_factor=[0.3], C=[1, 8]),
+        *combinations(
+            kernel=["rbf"], scale=["robust"], bins=[8], gamma_factor=[0.15, 0.6], C=[1, 8]
+        ),
         *combinations(kernel=["rbf"], whiten=[True], gamma_factor=whitened, C=[1, 8]),
     ]
     if shape.rows > 3000 and shape.effort == "normal":

@@ -40,6 +40,10 @@ class Verdict:
     beats_guessing: bool
     singles: dict[int, Recipe]  # every candidate on its own, calibrated
 
+    @property
+    def guessing(self) -> Entry:
+        return next(entry for entry in self.entries if entry.name == "baseline")
+
 
 def make_chooser(
     evidence: Evidence, models: Mapping[str, Sequence[int]], ensembles: Sequence[Ensemble], aim: Aim

@@ -119,8 +119,8 @@ def carry_out(study: Study, conditions: Conditions) -> Run:
     for table, test in zip(tables, tests, strict=True):
         table.findings.extend(vet_test_table(table, test) if test else ())
     check_figures(study, plans)
-    runs = {}
-    with open_workers(conditions.jobs, conditions.scheduler) as workers:
+    runs, cells = {}, max(plan.shape.rows * plan.shape.width for plan in plans.values())
+    with open_workers(conditions.jobs, conditions.scheduler, cells) as workers:
         for table, (name, plan), test in zip(tables, plans.items(), tests, strict=True):
             runs[name] = _run(table, plan, test, workers, conditions)
             conditions = replace(conditions, started=time.monotonic())

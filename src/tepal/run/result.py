@@ -203,11 +203,10 @@ class Run(Exploration):
         }
 
     def to_json(self) -> dict[str, Any]:
-        positive = self.plan.aim.positive
         return {
             **super().to_json(),
             "metric": self.plan.aim.metric,
-            "positive": None if positive is None else self.dataset.schema.classes[positive],
+            "positive": self.model.archive.manifest["positive"],
             "winner": self.winner,
             "expected": self.expected,
             **self.checks,

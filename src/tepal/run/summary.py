@@ -18,7 +18,7 @@ def table_sentence(run: Exploration) -> str:
 
 def verdict_sentence(run: Run) -> str:
     accuracy = run.verdict.expected["accuracy"]
-    guessing = next(entry for entry in run.verdict.entries if entry.name == "baseline")
+    guessing = run.verdict.guessing
     weight = run.spec.weight
     weighting = "Counting each class equally" if weight == "balanced" else f"Weighted by {weight!r}"
     return (

@@ -17,6 +17,7 @@ import cloudpickle
 
 MOST_WORKERS = 256
 _USUAL_WORKERS = 16  # more would each pay for imports, and find little to do
+_FEW_WORKERS, _FEW_CELLS = 4, 20_000  # a table this small cannot keep more busy
 _IDLE_SECONDS = 60
 _ONE_THREAD = (
     "OMP_NUM_THREADS",
@@ -30,8 +31,8 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def default_count() -> int:
-    return min(core_count(), _USUAL_WORKERS)
+def default_count(cells: int = 0) -> int:
+    return min(core_count(), _FEW_WORKERS if cells < _FEW_CELLS else _USUAL_WORKERS)
 
 
 class Process:
@@ -44,7 +45,7 @@ class Process:
             stderr=None if os.environ.get("TEPAL_DEBUG") else subprocess.DEVNULL,
             env=os.environ
             | dict.fromkeys(_ONE_THREAD, "1")
-            | {"PYTHONPATH": paths, "ORT_DISABLE_TELEMETRY": "1"},
+            | {"PYTHONPATH": paths, "ORT_DISABLE_TELEMETRY": "1", "MALLOC_ARENA_MAX": "1"},
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops them all
         )
         self.holds: object = None

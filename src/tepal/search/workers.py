@@ -108,14 +108,14 @@ class LocalWorkers:
 
 
 @contextmanager
-def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+def open_workers(jobs: int | None, scheduler: str | None, cells: int = 0) -> Iterator[Workers]:
     if scheduler:
         from tepal.search.cluster import open_cluster
 
         with open_cluster(scheduler) as cluster:
             yield cluster
         return
-    workers, finished = LocalWorkers(jobs or processes.default_count()), False
+    workers, finished = LocalWorkers(jobs or processes.default_count(cells)), False
     try:
         yield workers
         finished = True

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from tepal.families import ALL_FAMILIES
 from tepal.judge.intervals import Interval
 from tepal.judge.metrics import TITLES
-from tepal.judge.verdict import Entry
 from tepal.report.wording import capital, score
 from tepal.run.result import Run
 from tepal.run.summary import further_sentences, verdict_sentence
@@ -39,10 +38,6 @@ def title_of(run: Run, model: str) -> str:
     return ALL_FAMILIES[family].title if family in ALL_FAMILIES else f"{capital(family)} ensemble"
 
 
-def guessing_of(run: Run) -> Entry:
-    return next(entry for entry in run.verdict.entries if entry.name == "baseline")
-
-
 def _ties(run: Run) -> str:
     verdict, metric = run.verdict, TITLES[run.plan.aim.metric]
     best, winner = verdict.entries[0], verdict.winner
@@ -60,7 +55,7 @@ def _ties(run: Run) -> str:
 
 
 def answer_of(run: Run) -> Answer:
-    expected, guessing = run.verdict.expected, guessing_of(run).scores["accuracy"].value
+    expected, guessing = run.verdict.expected, run.verdict.guessing.scores["accuracy"].value
 
     def tile(label: str, metric: str) -> Tile:
         interval = expected[metric]
