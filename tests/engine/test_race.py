@@ -7,9 +7,11 @@ from examples import blobs
 import tepal
 from tepal.families.base import Shape
 from tepal.judge.calibration import Calibration
+from tepal.search.budget import Budget
 from tepal.search.contest import Contender, line_up
+from tepal.search.folds import stratified
 from tepal.search.jobs import Outcome, Split, run_job
-from tepal.search.survival import Heat
+from tepal.search.survival import Heat, Runner
 
 
 @pytest.fixture(scope="module")
@@ -59,3 +61,29 @@ def test_a_costly_model_goes_on_only_if_the_stack_would_miss_it():
     evidence = {"mlp": first, "lightgbm": second, "forest": third, "svm": echo}
     survivors = heat.survivors([runner(*each) for each in evidence.items()])
     assert {each.group.contender.name for each in survivors} == {"mlp", "lightgbm", "forest"}
+
+
+def timed(family, loss, seconds, grid=({},)):
+    """A runner that took `seconds` on 2,000 rows."""
+    (group,) = line_up([Contender(family, family, list(grid))])[1]
+    scores, losses = np.zeros((len(grid), 10, 2)), np.full((len(grid), 10), loss)
+    return Runner(group, 2000, scores, seconds / group.work(2000), 0, losses, scores[0].T)
+
+
+def budget(seconds):
+    rows = np.arange(60_000)
+    return Budget(seconds, 2, stratified(rows, rows % 2, None, count=3, repeats=1, seed=0), 60_000)
+
+
+def spent(seconds, runners, essential=()):
+    kept, rows = budget(seconds).spend(runners, essential)
+    return {each.group.contender.name: len(each.group.settings) for each in kept}, rows
+
+
+def test_short_time_goes_to_one_good_model_on_all_rows():
+    rounds = [{"n_estimators": count} for count in (10, 40, 160)]
+    runners = [timed("svm", 0.29, 1), timed("lightgbm", 0.3, 1, rounds), timed("lda", 0.5, 0.001)]
+    assert spent(10_000, runners) == ({"svm": 1, "lightgbm": 3, "lda": 1}, 60_000)
+    assert spent(15, runners) == ({"lightgbm": 2, "lda": 1}, 60_000)
+    models, rows = spent(15, runners, essential=["svm"])
+    assert "svm" in models and 2000 <= rows < 6000

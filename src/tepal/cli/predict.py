@@ -11,7 +11,7 @@ import typer
 
 import tepal
 from tepal.errors import InputError
-from tepal.imports import load
+from tepal.startup import load
 
 _Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model.tepal file, or the folder that holds it.")

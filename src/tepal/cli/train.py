@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import tepal
-from tepal.imports import load
+from tepal.startup import load
 
 if TYPE_CHECKING:
     from tepal.run.result import Exploration

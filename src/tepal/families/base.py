@@ -9,8 +9,8 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.families.settings import Setting, Settings, choice
-from tepal.imports import load
 from tepal.model.graph import Graph
+from tepal.startup import load
 
 Effort = Literal["quick", "normal", "thorough"]
 
@@ -63,6 +63,10 @@ def _never_left_out(shape: Shape) -> str | None:
     return None
 
 
+def _in_proportion(settings: Settings, rows: int) -> float:
+    return float(rows**1.1)
+
+
 @dataclass(frozen=True)
 class Family:
     name: str
@@ -75,6 +79,7 @@ class Family:
     left_out: Callable[[Shape], str | None] = field(default=_never_left_out)
     cost: int = 1  # from 0 (instant) to 3; cheap families run first under a time limit
     network: bool = False
+    work: Callable[[Settings, int], float] = field(default=_in_proportion)  # of a fit, by its rows
 
     def complete(self, settings: Settings) -> Settings:
         defaults = {name: setting.default for name, setting in self.settings.items()}
@@ -90,6 +95,7 @@ def with_scikit_learn(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> 
     """Settings and values are checked already, and checking again dominates a small fit."""
 
     def unchecked(training: Training, group: Sequence[Settings]) -> Fitted:
+        load("sklearn.ensemble")  # which brings every other part that is used
         with load("sklearn").config_context(skip_parameter_validation=True, assume_finite=True):
             return fit(training, group)
 

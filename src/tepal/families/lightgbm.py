@@ -10,8 +10,8 @@ from tepal.arrays import Floats
 from tepal.families.base import Family, Shape, Training, combinations, one_by_one
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.families.trees import Nodes
-from tepal.imports import load
 from tepal.model.graph import Graph
+from tepal.startup import load
 
 
 def _nodes(model_text: str, classes: int) -> Nodes:
@@ -105,6 +105,12 @@ def _grid(shape: Shape) -> list[Settings]:
     return grid
 
 
+def _work(settings: Settings, rows: int) -> float:
+    """Searching a leaf's histograms costs the same however few rows it has."""
+    leaves = min(settings["num_leaves"], rows / settings["min_child_samples"])
+    return float(settings["n_estimators"] * (rows + 200 * leaves))
+
+
 def _left_out(shape: Shape) -> str | None:
     return "too slow with over 200 classes" if shape.classes > 200 else None
 
@@ -134,4 +140,5 @@ FAMILY = Family(
     fit=one_by_one(_fit),
     left_out=_left_out,
     cost=2,
+    work=_work,
 )

@@ -212,4 +212,5 @@ FAMILY = Family(
     fit=with_scikit_learn(_fit),
     left_out=_left_out,
     cost=2,
+    work=lambda settings, rows: rows**2,
 )

@@ -56,6 +56,9 @@ class Group:
     def family(self) -> Family:
         return ALL_FAMILIES[self.contender.family]
 
+    def work(self, rows: int) -> float:
+        return max(self.family.work(self.family.complete(each), rows) for each in self.settings)
+
     def part(self, places: slice) -> "Group":
         return Group(self.contender, self.candidates[places], self.settings[places])
 

@@ -1,6 +1,5 @@
 """The one task that workers run: fit a group of settings on some rows and score others."""
 
-import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from tepal.families.base import Fitted, Training
 from tepal.families.preparation import Preparation, prepare
 from tepal.families.settings import Settings
 from tepal.model.graph import INPUT, Graph
+from tepal.startup import clock
 from tepal.table.schema import Column
 
 _LEAST_SCORE = -60.0
@@ -143,7 +143,7 @@ def _prepared(material: Material, train: Ints, scale: bool | str) -> _Prepared:
 def _run(material: Material, job: Job) -> Outcome:
     family = ALL_FAMILIES[job.family]
     group = [family.complete(settings) for settings in job.group]
-    start, scoring = time.perf_counter(), 0.0
+    start, scoring = clock(), 0.0
     parts = [_prepared(material, split.train, group[0]["scale"]) for split in job.splits]
     trainings = [
         part.training(material, job.seed, split.watch)
@@ -155,14 +155,14 @@ def _run(material: Material, job: Job) -> Outcome:
         # With a single class to learn from, every family can only guess it.
         source = fits if training.classes > 1 else ALL_FAMILIES["baseline"].fit([training], group)
         fitted = next(iter(source))
-        fit_ended = time.perf_counter()
+        fit_ended = clock()
         blocks: list[Any] = np.array_split(split.query, 1 + len(split.query) // _BLOCK_ROWS)
         values = (material.values[block] if block.ndim == 1 else block for block in blocks)
         scores.append(np.hstack([part.scores(fitted, each, material.classes) for each in values]))
-        scoring += time.perf_counter() - fit_ended
+        scoring += clock() - fit_ended
     return Outcome(
         scores=scores,
-        seconds=time.perf_counter() - start,
+        seconds=clock() - start,
         scoring_seconds=scoring,
         graph=part.graph(fitted, job.graph_name, material.classes) if job.graph_name else None,
         details=part.details(fitted, material.columns) if job.details else {},

@@ -22,7 +22,8 @@ _SAMPLES = (2000, 8000, 32_000, 128_000)
 _SMALLEST_SAMPLE = 800
 _LARGEST_WHOLE_FOLD = 40_000
 _MOST_JUDGING_ROWS = 4000
-_SHARE_OF_TIME = 0.35
+_SHARE_OF_TIME = 0.45
+_BEST_BETS = ("lda", "lightgbm", "dropout_net", "mlp")  # on a large table, in a hurry
 
 
 def is_worth_racing(shape: Shape) -> bool:
@@ -77,8 +78,10 @@ def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Sha
     runners: list[Runner] = []
     latecomers = _latecomers(groups)
     groups = [group for group in groups if group not in latecomers]
+    if deadline < float("inf") and len(sizes) > 1:
+        groups.sort(key=lambda group: group.contender.family not in _BEST_BETS)
     for rung, size in enumerate(sizes):
-        expected = sum(each.outcome.seconds * size / each.trained_on for each in runners)
+        expected = sum(each.fit_seconds(size) for each in runners)
         if runners and time.monotonic() + expected / arena.workers.count > deadline:
             break
         arena.progress(f"Trying settings on {size:,} rows", rung / len(sizes))
@@ -105,6 +108,6 @@ def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Sha
         runners = heat.survivors(finishers)
         _record_losers(sweep, finishers, runners)
         groups = [runner.group for runner in runners]
-    for group in latecomers:
-        sweep.stop(group, OUT_OF_TIME)
+    for group in latecomers:  # the race ended early, by time or because every fit failed
+        sweep.stop(group, OUT_OF_TIME if runners else outcome.error or OUT_OF_TIME)
     return runners

@@ -21,13 +21,25 @@ _LEAST_GAIN = 0.003  # as a share of the stack's log loss
 class Runner:
     group: Group
     trained_on: int
-    outcome: Outcome
+    scores: Floats  # setting × scored row × class
+    pace: float  # seconds for a unit of its group's `work`
+    scoring_pace: float  # seconds for a setting and a row
     all_losses: Floats  # setting × judging row
     logs: Floats  # class × judging row: its best setting's calibrated log-probabilities
 
     @property
-    def scores(self) -> Floats:
-        return self.outcome.scores[0][: len(self.group.candidates)]
+    def grows(self) -> bool:
+        """Whether more rows favour its longer runs."""
+        return self.group.family.network or self.group.family.name in LATE_BLOOMERS
+
+    def fit_seconds(self, rows: int) -> float:
+        return self.pace * self.group.work(rows)
+
+    def first(self, count: int) -> "Runner":
+        """With only that many of its settings."""
+        kept = slice(count)
+        group, scores, losses = self.group.part(kept), self.scores[kept], self.all_losses[kept]
+        return replace(self, group=group, scores=scores, all_losses=losses)
 
     @property
     def losses(self) -> Floats:
@@ -54,14 +66,17 @@ class Heat:
     last: bool
 
     def runner(self, group: Group, trained_on: int, outcome: Outcome, judged: Floats) -> Runner:
-        scores = judged.swapaxes(1, 2)
-        losses = self.calibration.losses(scores, self.labels) * self.weights
+        judged = judged.swapaxes(1, 2)
+        losses = self.calibration.losses(judged, self.labels) * self.weights
         sharpest = losses.sum(2).argmin(1)
         losses = losses[np.arange(len(losses)), sharpest].astype(float)
         best = losses.sum(1).argmin()
         sharpness = self.calibration.sharpnesses[sharpest[best]]
-        logs = np.log(self.calibration.temper(scores[best], sharpness))
-        return Runner(group, trained_on, outcome, losses, logs)
+        logs = np.log(self.calibration.temper(judged[best], sharpness))
+        (scores,) = outcome.scores
+        pace = (outcome.seconds - outcome.scoring_seconds) / group.work(trained_on)
+        scoring_pace = outcome.scoring_seconds / scores[..., 0].size
+        return Runner(group, trained_on, scores, pace, scoring_pace, losses, logs)
 
     def survivors(self, runners: list[Runner]) -> list[Runner]:
         by_model: dict[str, list[Runner]] = {}
@@ -134,12 +149,9 @@ class Heat:
 
     def _trimmed(self, runner: Runner) -> Runner:
         """A grid ends with its longest run or largest C, which costs most and may only overfit."""
-        family = runner.group.family
-        grows = family.network or family.name in LATE_BLOOMERS
-        if family.cost < 2 or (grows and self.share < 1):
+        if runner.group.family.cost < 2 or (runner.grows and self.share < 1):
             return runner
         count = len(runner.all_losses)
         while _clearly_worse(runner.all_losses[count - 1], runner.losses, 2):
             count -= 1
-        group = runner.group.part(slice(count))
-        return replace(runner, group=group, all_losses=runner.all_losses[:count])
+        return runner.first(count)

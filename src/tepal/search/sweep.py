@@ -7,29 +7,50 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.families.base import Shape
+from tepal.search.budget import Budget
 from tepal.search.contest import Arena, Contender, Group, Sweep, first_groups, in_order, line_up
 from tepal.search.folds import Folds, sample
-from tepal.search.jobs import Split
+from tepal.search.jobs import Material, Split
 from tepal.search.race import is_worth_racing, race
 from tepal.search.survival import Runner
 from tepal.search.workers import OUT_OF_TIME
 
+_FEW_SECONDS = 2.5
 _CELLS_PER_JOB = 20_000  # below this, a job takes all of all the folds
-_FEWEST_SAMPLED_ROWS = 2000
 
 
 def _closing_seconds(shape: Shape) -> float:
     """Roughly what judging, saving and the report take."""
-    return 0.8 + 1.2e-6 * shape.rows * (shape.classes + 2)
+    return 0.9 + 1e-6 * shape.rows * (shape.classes + 2)
 
 
-def _affordable_rows(arena: Arena, runners: list[Runner], folds: Folds, shape: Shape) -> int | None:
-    """How many training rows fit the time left, going by the race."""
-    scoring = sum(r.outcome.scoring_seconds / r.scores.shape[1] for r in runners) * len(folds.rows)
-    per_row = sum((r.outcome.seconds - r.outcome.scoring_seconds) / r.trained_on for r in runners)
-    seconds = (arena.deadline - time.monotonic() - _closing_seconds(shape)) * arena.workers.count
-    rows = (0.75 * seconds - scoring) / (per_row * (len(folds.each) + 1) + 1e-12)
-    return None if rows >= shape.rows else int(max(rows, _FEWEST_SAMPLED_ROWS))
+def _seconds_left(arena: Arena, shape: Shape) -> float:
+    return arena.deadline - time.monotonic() - _closing_seconds(shape)
+
+
+def _within_time(
+    arena: Arena,
+    sweep: Sweep,
+    runners: list[Runner],
+    folds: Folds,
+    shape: Shape,
+    essential: Collection[str],
+) -> list[Runner]:
+    seconds = _seconds_left(arena, shape)
+    budget = Budget(seconds, arena.workers.count, folds, sweep.most_training_rows or shape.rows)
+    kept, rows = budget.spend(runners, essential)
+    sweep.most_training_rows = rows if rows < shape.rows else None
+    going_on = {index for runner in kept for index in runner.group.candidates}
+    raced = {index for runner in runners for index in runner.group.candidates}
+    sweep.stopped |= dict.fromkeys(sorted(raced - going_on), OUT_OF_TIME)
+    return kept
+
+
+def _guesses(material: Material, folds: Folds) -> Floats:
+    """A fold's training shares lean away from its held-out rows, which would wrong guessing."""
+    labels, weights = material.labels[folds.rows], material.weights[folds.rows]
+    shares = np.bincount(labels, weights, material.classes) / weights.sum()
+    return np.tile(np.log(shares.clip(1e-9), dtype=np.float32), (folds.repeats, len(labels), 1))
 
 
 def run_sweep(
@@ -45,31 +66,32 @@ def run_sweep(
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
     groups = in_order(groups, hurried)
-    required = [baseline, *([first_groups(groups)[name] for name in essential] or groups[:1])]
+    required = [first_groups(groups)[name] for name in essential] or groups[:1]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape):
         first = folds.each[0]
         runners = race(arena, sweep, groups, first, shape)
-        groups = in_order([runner.group for runner in runners], hurried)
+        if hurried and runners:
+            runners = _within_time(arena, sweep, runners, folds, shape, essential)
+            if not essential and _seconds_left(arena, shape) < _FEW_SECONDS:
+                required = [runners[0].group]  # a plan this short cannot overrun by much
+        groups = [runner.group for runner in runners]
+        groups = groups if hurried else in_order(groups, hurried)
         for runner in runners:
-            if runner.trained_on == len(first.train):
+            if runner.trained_on == len(first.train) <= (sweep.most_training_rows or shape.rows):
                 done[runner.group.candidates] = {0: runner.scores}
-        if hurried and (affordable := _affordable_rows(arena, runners, folds, shape)):
-            sweep.most_training_rows = min(affordable, most_training_rows or affordable)
     if hurried:  # so that there is something to save
         for index, group in enumerate(required):  # the race may have cut its settings short
             own = (each for each in groups if each.candidates[0] == group.candidates[0])
             required[index] = next(own, group)
         groups = required + [group for group in groups if group not in required]
+    if folds.timed:
+        groups, required = [baseline, *groups], [baseline, *required]
     else:
-        groups.append(baseline)
+        sweep.spend(baseline, 0)
+        sweep.scores[baseline.candidates[0]] = _guesses(arena.material, folds)
     _cross_validate(arena, sweep, groups, required, folds, shape, done)
-    if not folds.timed:
-        # A fold's training shares lean away from its held-out rows, which would wrong guessing.
-        labels, weights = arena.material.labels[folds.rows], arena.material.weights[folds.rows]
-        shares = np.bincount(labels, weights, shape.classes) / weights.sum()
-        sweep.scores[baseline.candidates[0]][:] = np.log(shares.clip(1e-9))
     return sweep
 
 
@@ -96,10 +118,11 @@ def _cross_validate(
     jobs = [group.job([splits[i] for i in indices], arena.seed) for group, indices in tasks]
     required = {index for index, (group, _) in enumerate(tasks) if group in essential}
     slowest_fit = 0.0
+    growth = min(sweep.most_training_rows or shape.rows, shape.rows) / len(splits[-1].train)
 
     def out_of_time() -> bool:
-        reserve = _closing_seconds(shape) + 2 * slowest_fit
-        return not required and time.monotonic() + reserve > arena.deadline
+        refit = 1.2 * growth * slowest_fit
+        return not required and _seconds_left(arena, shape) < refit
 
     errors: dict[tuple[int, ...], str] = {}
     for count, (index, outcome) in enumerate(arena.workers.run(arena.material, jobs, out_of_time)):

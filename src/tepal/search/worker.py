@@ -7,7 +7,7 @@ import sys
 import threading
 from typing import Any
 
-from tepal.imports import load
+from tepal.startup import load
 
 
 def _listen(requests: "queue.SimpleQueue[bytes]") -> None:

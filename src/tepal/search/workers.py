@@ -13,6 +13,7 @@ from tepal.search.jobs import Job, Material, Outcome
 
 POLL_SECONDS = 0.05
 OUT_OF_TIME = "time ran out"
+_GRACE_SECONDS = 0.4  # for jobs under way: a worker that is killed must import everything again
 _ROWS_WORTH_LOADING_JAX = 4000
 _LOST = "its worker died twice, most likely for lack of memory"
 
@@ -75,9 +76,12 @@ class LocalWorkers:
     ) -> Iterator[tuple[int, Outcome]]:
         waiting, retried = list(range(len(jobs))), set()
         running: dict[Future[Outcome | None], tuple[int, int]] = {}
+        cut_off = float("inf")
         with ThreadPoolExecutor(self.count) as threads:
             try:
-                while (waiting or running) and not stop():
+                while (waiting or running) and time.monotonic() < cut_off:
+                    if stop():
+                        waiting, cut_off = [], min(cut_off, time.monotonic() + _GRACE_SECONDS)
                     for slot in sorted(set(range(self.count)) - {s for s, _ in running.values()}):
                         if (index := self._next(slot, waiting, jobs)) is not None:
                             waiting.remove(index)

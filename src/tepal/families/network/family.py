@@ -6,7 +6,7 @@ from dataclasses import fields
 from tepal.families.base import Family, Fitted, Shape, Training
 from tepal.families.network.layers import Architecture
 from tepal.families.settings import Setting, Settings, choice, number, sizes, whole
-from tepal.imports import load
+from tepal.startup import load
 
 MOST_PARAMETERS = 20_000_000
 
@@ -90,4 +90,5 @@ def network_family(
         left_out=left_out,
         cost=3,
         network=True,
+        work=lambda each, rows: max(each["epochs"] * rows, each["steps"] * each["batch_size"]),
     )

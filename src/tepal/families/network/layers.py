@@ -14,7 +14,11 @@ Layer = dict[str, Any]  # "weights" and "bias"; with batch normalisation also "g
 Moments = list[tuple[Any, Any]]  # the mean and variance of each normalised layer
 
 NORM_EPSILON = 1e-5
-FARTHEST_INPUT = 1e6  # keeps single precision finite on unscaled values
+_FARTHEST_INPUT = 1e6  # keeps single precision finite on unscaled values
+
+
+def as_inputs(x: Floats) -> Floats:
+    return x.clip(-_FARTHEST_INPUT, _FARTHEST_INPUT).astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Architecture:
         return xp.where(logits > 0, logits, 0) if self.output_relu else logits
 
     def graph(self, graph: Graph, layers: list[Layer], moments: Moments, x: str) -> str:
-        x = graph.cast(graph.op("Clip", x, -FARTHEST_INPUT, FARTHEST_INPUT), FLOAT)
+        x = graph.cast(graph.op("Clip", x, -_FARTHEST_INPUT, _FARTHEST_INPUT), FLOAT)
         hidden = layers[:-1]
         if self.filters:
             convolution, *hidden = hidden
@@ -125,8 +129,8 @@ class Weights:
     running: Moments
 
     def logits(self, x: Floats) -> Floats:
-        blocks = np.array_split(x.clip(-FARTHEST_INPUT, FARTHEST_INPUT), 1 + len(x) // 2048)
-        inputs = (self.bins.apply(block).astype(np.float32) for block in blocks)
+        blocks = np.array_split(x, 1 + len(x) // 2048)
+        inputs = (as_inputs(self.bins.apply(block)) for block in blocks)
         logits = [self.architecture.forward(np, self.layers, each, self) for each in inputs]
         return np.concatenate(logits, dtype=float)
 

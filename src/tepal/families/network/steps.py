@@ -8,7 +8,7 @@ optimiser sees all parameters as one vector, and dropout reads noise drawn befor
 
 import os
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ import jax.numpy as jnp
 import optax
 
 from tepal.families.network.layers import Architecture, Layer, Moments
+from tepal.startup import off_the_clock
 
 NOISE_PLACES = 65_521  # where a step may start to read the noise; a prime, so all are visited
 
@@ -35,7 +36,7 @@ _ADAM = optax.scale_by_adam()
 _NORM_MOMENTUM = 0.9
 _SMALL_STEP = 1_000_000  # parameters × rows
 # Half the time to compile, for steps up to a half slower. Later JAX lacks the first option.
-_HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+_HASTY: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
 
 
 @dataclass(frozen=True)
@@ -188,8 +189,15 @@ def _run_folds(
     return result
 
 
-_with_care = jax.jit(_run_folds, static_argnums=(0, 1))
-_in_haste = jax.jit(_run_folds, static_argnums=(0, 1), compiler_options=_HASTY)
+@cache
+def _compiled(architecture: Architecture, packing: Packing, structure: Any, kinds: Any) -> Any:
+    constants, state, batches = jax.tree.unflatten(structure, kinds)
+    small = state.layers.shape[1] * batches.y.shape[2] < _SMALL_STEP
+    hasty = small and jax.__version_info__ < (0, 11) and not on_accelerator()
+    with off_the_clock():
+        run = jax.jit(_run_folds, static_argnums=(0, 1))
+        lowered = run.lower(architecture, packing, constants, state, batches)
+        return lowered.compile(_HASTY if hasty else None)
 
 
 def run_steps(
@@ -200,8 +208,8 @@ def run_steps(
     batches: Batches,
 ) -> tuple[State, Any]:
     """Every array has the folds as its first axis. Also gives each step's mean loss."""
-    small = state.layers.shape[1] * batches.y.shape[2] < _SMALL_STEP
-    hasty = small and jax.__version_info__ < (0, 11) and not on_accelerator()
-    run = _in_haste if hasty else _with_care
-    result: tuple[State, Any] = run(architecture, packing, constants, state, batches)
+    arrays, structure = jax.tree.flatten((constants, state, batches))
+    kinds = tuple(jax.ShapeDtypeStruct(array.shape, array.dtype) for array in arrays)  # type: ignore[no-untyped-call]
+    run = _compiled(architecture, packing, structure, kinds)
+    result: tuple[State, Any] = run(constants, state, batches)
     return result

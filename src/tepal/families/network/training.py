@@ -12,7 +12,7 @@ from tepal.arrays import Floats
 from tepal.families.base import Training
 from tepal.families.bins import fit_bins
 from tepal.families.network import steps
-from tepal.families.network.layers import FARTHEST_INPUT, Architecture, Weights
+from tepal.families.network.layers import Architecture, Weights, as_inputs
 from tepal.families.settings import Settings
 from tepal.model.graph import Graph
 
@@ -117,11 +117,11 @@ class _Fold:
     def batches(self, order: Any, first: int, width: int) -> steps.Batches:
         order = order[first : first + _STEPS_PER_CALL]
         training, shape = self.training, (_STEPS_PER_CALL, order.shape[1])
-        x = training.x[order].clip(-FARTHEST_INPUT, FARTHEST_INPUT).astype(np.float32)
+        x = as_inputs(self.bins.apply(training.x[order].astype(np.float32)))
         y = training.y[order].astype(np.int32)
         real = order >= 0
         weights = (training.weights[order] * real / real.sum(1, keepdims=True)).astype(np.float32)
-        padded = _pad(self.bins.apply(x), (*shape, width)), _pad(y, shape), _pad(weights, shape)
+        padded = _pad(x, (*shape, width)), _pad(y, shape), _pad(weights, shape)
         return steps.Batches(*padded, np.int32(len(order)))
 
     def pause(self, losses: Floats, packed: Sequence[Floats]) -> None:

@@ -1,12 +1,33 @@
-"""Import a large library cheaply. For tepal's own processes only, as it changes their state."""
+"""What a process pays only once. For tepal's own processes, as importing changes their state."""
 
 import gc
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
 # These load pandas only to recognise frames, which workers never give them.
 _NEED_NO_PANDAS = ("sklearn", "lightgbm")
+
+
+_spent = 0.0
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    global _spent
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        _spent += time.perf_counter() - started
+
+
+def clock() -> float:
+    """Seconds, less imports and compiling, which would wrong whichever model came first."""
+    return time.perf_counter() - _spent
 
 
 def load(name: str) -> ModuleType:
@@ -17,7 +38,8 @@ def load(name: str) -> ModuleType:
         try:
             if hide_pandas:
                 sys.modules["pandas"] = None  # type: ignore[assignment]
-            import_module(name)
+            with off_the_clock():
+                import_module(name)
         finally:
             if hide_pandas:
                 del sys.modules["pandas"]
