@@ -68,6 +68,6 @@ class Budget:
         chosen, *others = sorted(map(self._shortened, runners), key=promise)
         kept, rows = [chosen], self._most_rows([chosen])
         for runner in others:
-            if self._allows([*kept, runner], rows):
+            if self._seconds([*kept, runner], rows) <= _SAFETY * self.seconds:
                 kept.append(runner)
         return kept, rows

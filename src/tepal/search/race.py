@@ -22,7 +22,8 @@ _SAMPLES = (2000, 8000, 32_000, 128_000)
 _SMALLEST_SAMPLE = 800
 _LARGEST_WHOLE_FOLD = 40_000
 _MOST_JUDGING_ROWS = 4000
-_SHARE_OF_TIME = 0.45
+_SHARE_OF_TIME = 0.4
+_SECONDS_FOR_NETWORKS = 3  # to load JAX and compile
 _BEST_BETS = ("lda", "lightgbm", "dropout_net", "mlp")  # on a large table, in a hurry
 
 
@@ -76,6 +77,10 @@ def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Sha
     deadline = time.monotonic() + _SHARE_OF_TIME * (arena.deadline - time.monotonic())
     sizes = _sample_sizes(min(len(fold.train), sweep.most_training_rows or shape.rows))
     runners: list[Runner] = []
+    if deadline - time.monotonic() < _SECONDS_FOR_NETWORKS:
+        for group in [it for it in groups if it.family.network and not it.contender.named]:
+            sweep.stop(group, OUT_OF_TIME)
+            groups = [each for each in groups if each is not group]
     latecomers = _latecomers(groups)
     groups = [group for group in groups if group not in latecomers]
     if deadline < float("inf") and len(sizes) > 1:
