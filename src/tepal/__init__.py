@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tepal.run.api import compare, explore, study
     from tepal.run.result import Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Model", "Run", "TepalClassifier", "compare", "explore", "load", "study"]
 
 # Imported on first use, so that `--help` and prediction never pay for training libraries.

@@ -87,3 +87,4 @@ def test_short_time_goes_to_one_good_model_on_all_rows():
     assert spent(15, runners) == ({"lightgbm": 2, "lda": 1}, 60_000)
     models, rows = spent(15, runners, essential=["svm"])
     assert "svm" in models and 2000 <= rows < 6000
+    assert spent(15, runners[1:], essential=["svm"]) == spent(15, []) == ({}, 2000)

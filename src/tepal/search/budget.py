@@ -55,19 +55,21 @@ class Budget:
             rows = max(int(rows * _SHRINK), _FEWEST_ROWS)
         return rows
 
+    def _rank(self, runner: Runner) -> tuple[float, float]:
+        """How far it would overrun alone, then its likely loss on the rows that it can afford."""
+        rows = self._most_rows([runner])
+        overrun = max(self._seconds([runner], rows) - self._allowed, 0)
+        return overrun, runner.loss * (runner.trained_on / rows) ** _LEARNING
+
     def spend(self, runners: list[Runner], essential: Collection[str]) -> tuple[list[Runner], int]:
         """One good model on many rows beats many on few, so the most promising sets the rows."""
-
-        def promise(runner: Runner) -> tuple[bool, float, float]:
-            rows = self._most_rows([runner])
-            loss = runner.loss * (runner.trained_on / rows) ** _LEARNING
-            optional = runner.group.contender.name not in essential
-            overrun = max(self._seconds([runner], rows) - self._allowed, 0)
-            return optional, overrun, loss
-
-        chosen, *others = sorted(map(self._shortened, runners), key=promise)
-        kept, rows = [chosen], self._most_rows([chosen])
-        for runner in others:
+        ranked = sorted(map(self._shortened, runners), key=self._rank)
+        leaders = {runner.group.contender.name: runner for runner in reversed(ranked)}
+        kept = [leaders[name] for name in essential if name in leaders] if essential else ranked[:1]
+        if len(kept) < max(len(essential), 1):  # a model must run whose cost is unknown
+            return kept, min(self.rows, _FEWEST_ROWS)
+        rows = self._most_rows(kept)
+        for runner in [each for each in ranked if all(each is not it for it in kept)]:
             if self._seconds([*kept, runner], rows) <= _SAFETY * self.seconds:
                 kept.append(runner)
         return kept, rows

@@ -40,6 +40,19 @@ def _sample_sizes(rows: int) -> list[int]:
     return [*(size for size in sizes if _SMALLEST_SAMPLE <= size <= rows // 3), rows]
 
 
+def _starters(sweep: Sweep, groups: list[Group], seconds: float, *, large: bool) -> list[Group]:
+    """The groups worth starting with that many seconds for the race, in order."""
+    starters = []
+    for group in groups:
+        if seconds < _SECONDS_FOR_NETWORKS and group.family.network and not group.contender.named:
+            sweep.stop(group, OUT_OF_TIME)
+        else:
+            starters.append(group)
+    if large and seconds < float("inf"):
+        starters.sort(key=lambda group: group.contender.family not in _BEST_BETS)
+    return starters
+
+
 def _latecomers(groups: list[Group]) -> list[Group]:
     """No early heat may drop a late bloomer, so one group can stand for it until the last."""
     firsts = first_groups(groups)
@@ -77,21 +90,16 @@ def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Sha
     deadline = time.monotonic() + _SHARE_OF_TIME * (arena.deadline - time.monotonic())
     sizes = _sample_sizes(min(len(fold.train), sweep.most_training_rows or shape.rows))
     runners: list[Runner] = []
-    if deadline - time.monotonic() < _SECONDS_FOR_NETWORKS:
-        for group in [it for it in groups if it.family.network and not it.contender.named]:
-            sweep.stop(group, OUT_OF_TIME)
-            groups = [each for each in groups if each is not group]
+    groups = _starters(sweep, groups, deadline - time.monotonic(), large=len(sizes) > 1)
     latecomers = _latecomers(groups)
     groups = [group for group in groups if group not in latecomers]
-    if deadline < float("inf") and len(sizes) > 1:
-        groups.sort(key=lambda group: group.contender.family not in _BEST_BETS)
     for rung, size in enumerate(sizes):
         expected = sum(each.fit_seconds(size) for each in runners)
         if runners and time.monotonic() + expected / arena.workers.count > deadline:
             break
         arena.progress(f"Trying settings on {size:,} rows", rung / len(sizes))
         whole, last = size == len(fold.train), rung == len(sizes) - 1
-        heat = Heat(*judges, shape, size / len(fold.train), rung, last)
+        heat = Heat(*judges, shape, size / shape.rows, rung, last)
         if last:
             groups, latecomers = in_order(groups + latecomers, deadline < float("inf")), []
         split = Split(sample(fold.train, labels, size, arena.seed), fold.held if whole else judging)
@@ -108,7 +116,6 @@ def race(arena: Arena, sweep: Sweep, groups: list[Group], fold: Fold, shape: Sha
             sweep.race_scores |= dict(zip(group.candidates, judged, strict=True))
             finishers.append(heat.runner(group, len(split.train), outcome, judged))
         if not finishers:
-            runners = []
             break
         runners = heat.survivors(finishers)
         _record_losers(sweep, finishers, runners)

@@ -61,7 +61,7 @@ class Heat:
     labels: Ints  # of the judging rows
     weights: Floats
     shape: Shape
-    share: float  # of the fold's training rows that this heat trains on
+    share: float  # of the table's rows that this heat trains on
     rung: int
     last: bool
 
@@ -149,7 +149,7 @@ class Heat:
 
     def _trimmed(self, runner: Runner) -> Runner:
         """A grid ends with its longest run or largest C, which costs most and may only overfit."""
-        if runner.group.family.cost < 2 or (runner.grows and self.share < 1):
+        if runner.group.family.cost < 2 or (runner.grows and self.share < 0.6):
             return runner
         count = len(runner.all_losses)
         while _clearly_worse(runner.all_losses[count - 1], runner.losses, 2):

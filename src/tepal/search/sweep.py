@@ -66,26 +66,24 @@ def run_sweep(
     sweep = Sweep(candidates, most_training_rows=most_training_rows)
     hurried = arena.deadline < float("inf")
     groups = in_order(groups, hurried)
-    required = [first_groups(groups)[name] for name in essential] or groups[:1]
+    starters = first_groups(groups)
+    vital = list(essential) or list(starters)[:1]  # so that there is something to save
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape):
         first = folds.each[0]
         runners = race(arena, sweep, groups, first, shape)
-        if hurried and runners:
+        if hurried:
             runners = _within_time(arena, sweep, runners, folds, shape, essential)
-            if not essential and _seconds_left(arena, shape) < _FEW_SECONDS:
-                required = [runners[0].group]  # a plan this short cannot overrun by much
+            if runners and not essential and _seconds_left(arena, shape) < _FEW_SECONDS:
+                vital = [runners[0].group.contender.name]  # so short a plan cannot overrun by much
         groups = [runner.group for runner in runners]
         groups = groups if hurried else in_order(groups, hurried)
         for runner in runners:
             if runner.trained_on == len(first.train) <= (sweep.most_training_rows or shape.rows):
                 done[runner.group.candidates] = {0: runner.scores}
-    if hurried:  # so that there is something to save
-        for index, group in enumerate(required):  # the race may have cut its settings short
-            own = (each for each in groups if each.candidates[0] == group.candidates[0])
-            required[index] = next(own, group)
-        groups = required + [group for group in groups if group not in required]
+    required = [(starters | first_groups(groups))[name] for name in vital] if hurried else []
+    groups = required + [group for group in groups if group not in required]
     if folds.timed:
         groups, required = [baseline, *groups], [baseline, *required]
     else:
