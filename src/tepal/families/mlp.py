@@ -8,7 +8,8 @@ from tepal.families.settings import Settings
 
 def _grid(shape: Shape) -> list[Settings]:
     layers = [64] * 2 if shape.rows < 1000 else [128] * 2 if shape.rows < 5000 else [192] * 3
-    plain: Settings = {"layers": layers, "activation": "silu", "weight_decay": 0.1}
+    decay = round(0.1 * min(1, 50_000 / shape.rows) ** 0.5, 3)  # many rows need little restraint
+    plain: Settings = {"layers": layers, "activation": "silu", "weight_decay": decay}
     designs = [plain | {"scale": "robust", "bins": 4 if shape.rows < 1000 else 8}]
     if shape.effort == "thorough":
         designs += [plain, designs[0] | {"weight_decay": 1.0}, plain | {"weight_decay": 1.0}]
