@@ -88,3 +88,10 @@ def test_short_time_goes_to_one_good_model_on_all_rows():
     models, rows = spent(15, runners, essential=["svm"])
     assert "svm" in models and 2000 <= rows < 6000
     assert spent(15, runners[1:], essential=["svm"]) == spent(15, []) == ({}, 2000)
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_with_no_time_only_the_cheapest_model_runs(rows):
+    run = tepal.compare(blobs(rows), "label", models="forest,lda,lightgbm", time_limit=0.001)
+    assert run.winner == "lda"
+    assert {"forest", "lightgbm"} <= set(run.skipped)

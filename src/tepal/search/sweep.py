@@ -67,7 +67,8 @@ def run_sweep(
     hurried = arena.deadline < float("inf")
     groups = in_order(groups, hurried)
     starters = first_groups(groups)
-    vital = list(essential) or list(starters)[:1]  # so that there is something to save
+    # The cheapest always finishes, so that there is something to save.
+    vital = list(essential) or [group.contender.name for group in groups[:1]]
     done: dict[tuple[int, ...], dict[int, Floats]] = {}
     anything_to_drop = not all(group.contender.exhaustive for group in groups)
     if anything_to_drop and is_worth_racing(shape):
