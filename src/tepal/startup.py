@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,24 +11,21 @@ from types import ModuleType
 
 # These load pandas only to recognise frames, which workers never give them.
 _NEED_NO_PANDAS = ("sklearn", "lightgbm")
-
-
-_spent = 0.0
+_paused = threading.local()  # a Dask worker runs several jobs at once
 
 
 @contextmanager
 def off_the_clock() -> Iterator[None]:
-    global _spent
     started = time.perf_counter()
     try:
         yield
     finally:
-        _spent += time.perf_counter() - started
+        _paused.seconds = getattr(_paused, "seconds", 0.0) + time.perf_counter() - started
 
 
 def clock() -> float:
     """Seconds, less imports and compiling, which would wrong whichever model came first."""
-    return time.perf_counter() - _spent
+    return time.perf_counter() - getattr(_paused, "seconds", 0.0)
 
 
 def load(name: str) -> ModuleType:
@@ -42,7 +40,7 @@ def load(name: str) -> ModuleType:
                 import_module(name)
         finally:
             if hide_pandas:
-                del sys.modules["pandas"]
+                sys.modules.pop("pandas", None)
             gc.freeze()
             gc.enable()
     return import_module(name)
