@@ -92,6 +92,7 @@ def test_short_time_goes_to_one_good_model_on_all_rows():
 
 @pytest.mark.parametrize("rows", [100, 1000])
 def test_with_no_time_only_the_cheapest_model_runs(rows):
-    run = tepal.compare(blobs(rows), "label", models="forest,lda,lightgbm", time_limit=0.001)
+    # One worker, or a second model could start beside the first and finish too.
+    run = tepal.compare(blobs(rows), models="forest,lda,lightgbm", time_limit=0.001, jobs=1)
     assert run.winner == "lda"
     assert {"forest", "lightgbm"} <= set(run.skipped)
