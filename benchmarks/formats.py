@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from harness import TEPAL, Measured, measure, print_table
 
-LOAD = "import sys, tepal.table.load as it; it.load_dataset(sys.argv[1], target='kind')"
+LOAD = "import sys, tepal.data.load as it; it.load_dataset(sys.argv[1], target='kind')"
 Saver = Callable[[pd.DataFrame, Path], object]
 
 

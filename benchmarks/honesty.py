@@ -16,7 +16,7 @@ import pandas as pd
 from harness import SHARED, print_table, require_shared
 
 import tepal
-from tepal.search.processes import core_count
+from tepal.execution.processes import core_count
 
 FRESH_ROWS = 3000
 Draw = Callable[[int, np.random.Generator], tuple[pd.DataFrame, pd.DataFrame]]

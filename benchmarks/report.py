@@ -4,7 +4,9 @@ python benchmarks/report.py [iris] [letter] [million]
 """
 
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 from harness import SHARED, measure, print_table, require_shared
 
@@ -16,13 +18,16 @@ def _time_one(*table: str) -> None:
     start = time.perf_counter()
     import tepal
 
-    run = tepal.compare(*table)
-    _ = run.standings, run.candidates  # the CSV files need these too
-    trained = time.perf_counter()
-    from tepal.report import render_report
+    saved = []  # when the model was on disk; all that follows is for the report
 
-    size = len(render_report(run).encode())
-    print(trained - start, time.perf_counter() - trained, size)
+    def listen(event: object) -> None:
+        if isinstance(event, tepal.ModelSaved):
+            saved.append(time.perf_counter())
+
+    with tempfile.TemporaryDirectory() as folder:
+        tepal.compare(*table, out=folder, on_event=listen)
+        size = Path(folder, "report.html").stat().st_size
+        print(saved[0] - start, time.perf_counter() - saved[0], size)
 
 
 def _table(name: str) -> list[str]:

@@ -13,7 +13,7 @@ import tempfile
 
 import tepal
 from tepal.cli import main
-from tepal.search.processes import stop_idle
+from tepal.execution.processes import stop_idle
 
 if __name__ == "__main__":
     train, test, target, *options = sys.argv[1:]
@@ -26,8 +26,8 @@ if __name__ == "__main__":
         scores = model.evaluate(test)
     who = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     facts = {
-        "winner": model.archive.manifest["winner"],
-        "claimed": model.archive.manifest["expected"]["accuracy"]["value"],
+        "winner": model.manifest.winner,
+        "claimed": model.manifest.expected["accuracy"].value,
         "peak_rss_mb": max(resource.getrusage(each).ru_maxrss for each in who) / 2**10,
     }
     print(json.dumps(facts | {name: scores[name] for name in ("accuracy", "log_loss")}))

@@ -23,13 +23,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from tables import generated
 
-from tepal.run.plan import make_plan, material_of
-from tepal.search import processes
-from tepal.search.contest import Arena
-from tepal.search.sweep import run_sweep
-from tepal.search.workers import open_workers
-from tepal.studies.spec import ModelSpec, RunSpec
-from tepal.table.load import load_dataset
+from tepal.data.load import load_dataset
+from tepal.execution import processes
+from tepal.execution.context import SearchContext, open_workers
+from tepal.options import ModelOptions, RunOptions
+from tepal.search.search import search
+from tepal.training.plan import make_plan
 
 FOREST = {"n_estimators": [50, 100], "min_samples_split": [2, 6, 20]}
 # A family, its grid, and the matching estimator.
@@ -83,21 +82,21 @@ class Contest:
     def __init__(self, table: str | pd.DataFrame, repeats: int | None = None) -> None:
         self.dataset, self.repeats = load_dataset(table), repeats
 
-    def _plan(self, models: list[ModelSpec]) -> Any:
-        return make_plan(self.dataset, RunSpec(models=models, folds=5, repeats=self.repeats), 0)
+    def _plan(self, models: list[ModelOptions]) -> Any:
+        return make_plan(self.dataset, RunOptions(models=models, folds=5, repeats=self.repeats), 0)
 
-    def ours(self, models: list[ModelSpec], race: bool = False) -> None:
+    def ours(self, models: list[ModelOptions], halving: bool = False) -> None:
         plan = self._plan(models)
-        field = [
-            replace(each, named=not race, exhaustive=not race) for each in plan.field.contenders
+        configs = [
+            replace(each, named=not halving, exhaustive=not halving) for each in plan.models.singles
         ]
         with open_workers(None, None) as workers:
-            arena = Arena(workers, material_of(self.dataset, plan.spec), 0)
-            sweep = run_sweep(arena, field, plan.folds, plan.shape)
-        assert race or not sweep.stopped
+            context = SearchContext(workers, plan.data, 0)
+            found = search(context, configs, plan.folds, plan.shape)
+        assert halving or not found.stopped
 
     def theirs(self, searches: list[tuple[Any, dict[str, Any]]]) -> None:
-        folds = [(fold.train, fold.held) for fold in self._plan([]).folds.each]
+        folds = [(fold.train, fold.held_out) for fold in self._plan([]).folds.each]
         pipeline = Pipeline([("scale", StandardScaler()), ("model", searches[0][0])])
         grids = [
             {"model": [model]}
@@ -107,7 +106,7 @@ class Contest:
             }
             for model, grid in searches
         ]
-        search = GridSearchCV(
+        grid_search = GridSearchCV(
             pipeline,
             grids,
             cv=folds,
@@ -115,12 +114,12 @@ class Contest:
             refit=False,
             error_score="raise",
         )
-        search.fit(self.dataset.values, self.dataset.labels)
+        grid_search.fit(self.dataset.values, self.dataset.labels)
 
 
 def classical() -> None:
     """Both sides have warm workers."""
-    models = [ModelSpec(family=family, grid=grid) for family, grid, _ in CLASSICAL]
+    models = [ModelOptions(family=family, grid=grid) for family, grid, _ in CLASSICAL]
     searches = [(estimator, grid) for _, grid, estimator in CLASSICAL]
     contests = {
         "Iris": Contest("iris"),
@@ -135,11 +134,11 @@ def classical() -> None:
             seconds(partial(contest.ours, models)),
             seconds(partial(contest.theirs, searches)),
         )
-        raced = seconds(partial(contest.ours, models, race=True))
-        times = [f"{each:.2f}" for each in (own, raced, other)]
-        rows.append([name, *times, f"{other / own:.1f}× / {other / raced:.1f}×"])
+        halved = seconds(partial(contest.ours, models, halving=True))
+        times = [f"{each:.2f}" for each in (own, halved, other)]
+        rows.append([name, *times, f"{other / own:.1f}× / {other / halved:.1f}×"])
     print_table(
-        ["Classical sweep", "Every fold, s", "With racing, s", "GridSearchCV, s", "Times faster"],
+        ["Classical sweep", "Every fold, s", "With halving, s", "GridSearchCV, s", "Times faster"],
         rows,
     )
 
@@ -152,7 +151,7 @@ def networks() -> None:
         ("50,000 × 20", generated(50_000, 20), 10, 128),
     ]:
         contest = Contest(table)
-        model = ModelSpec(
+        model = ModelOptions(
             family="mlp", settings={"layers": [64, 64], "epochs": epochs, "batch_size": batch}
         )
         peer = MLPClassifier(
@@ -162,7 +161,7 @@ def networks() -> None:
         with tempfile.TemporaryDirectory() as empty:
             os.environ["JAX_COMPILATION_CACHE_DIR"] = empty
             processes.stop_idle()
-            contest.ours([ModelSpec(family="mlp", settings={"layers": [2], "epochs": 1})])
+            contest.ours([ModelOptions(family="mlp", settings={"layers": [2], "epochs": 1})])
             first, again = (seconds(partial(contest.ours, [model])) for _ in range(2))
         other = seconds(partial(contest.theirs, [(peer, {})]))
         rows.append(

@@ -7,6 +7,7 @@ from hypothesis import settings
 import tepal
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests load onnxruntime themselves
+os.environ["TEPAL_DEBUG"] = "1"  # or a broken chart or report section would only leave a notice
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -28,3 +29,9 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def as_for_users(monkeypatch):
+    """Faults in tepal are reported instead of raised."""
+    monkeypatch.delenv("TEPAL_DEBUG")

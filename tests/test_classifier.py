@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from examples import blobs, mixed
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -13,6 +12,7 @@ from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
 )
+from support.examples import blobs, mixed
 
 from tepal import InputError, TepalClassifier
 
@@ -24,7 +24,10 @@ def quick(**options):
     return TepalClassifier(models=["lda"], effort="quick", n_jobs=1, **options)
 
 
-@parametrize_with_checks([quick()])
+NOT_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "a weighted row is in one fold"}
+
+
+@parametrize_with_checks([quick()], expected_failed_checks=lambda _: NOT_REPEATS)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -82,9 +85,37 @@ def test_options_reach_the_run():
     fitted = quick(metric="f1", positive=False, weight="count", drop="z").fit(frame, CODES == 1)
     model = fitted.run_.model
     assert [column.name for column in model.schema.columns] == ["x", "y"]
-    assert (model.archive.manifest["metric"], model.archive.manifest["positive"]) == ("f1", "False")
+    assert (model.manifest.metric, model.manifest.positive) == ("f1", "False")
 
 
 def test_unknown_positive_class_is_refused():
     with pytest.raises(InputError, match=r"none of the classes \[0, 1, 2\]"):
         quick(positive=5).fit(X, CODES)
+
+
+def test_sample_weights_act_as_a_weight_column_does():
+    noisy, weights = blobs(spread=2).drop(columns="label"), np.where(CODES == 1, 9.0, 1.0)
+    weighted = quick().fit(noisy, CODES, sample_weight=weights)
+    by_column = quick(weight="w").fit(noisy.assign(w=weights), CODES)
+    assert weighted.run_.expected == by_column.run_.expected
+    assert (weighted.predict(noisy) == 1).mean() > (
+        quick().fit(noisy, CODES).predict(noisy) == 1
+    ).mean() + 0.2
+    balanced = quick(weight="balanced").fit(noisy, CODES, sample_weight=weights)
+    np.testing.assert_allclose(
+        balanced.predict_proba(noisy), quick().fit(noisy, CODES).predict_proba(noisy), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "weights", "message"),
+    [
+        ({}, [1.0, 2.0], r"shape \(2,\)"),
+        ({}, CODES - 1, "'sample_weight' is negative in row 1"),
+        ({"weight": "x"}, CODES, "not both"),
+        ({"n_jobs": 0}, None, "`n_jobs` cannot be 0"),
+    ],
+)
+def test_a_fault_is_named_as_the_classifier_knows_it(options, weights, message):
+    with pytest.raises(InputError, match=message):
+        quick().set_params(**options).fit(X, CODES, sample_weight=weights)

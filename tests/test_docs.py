@@ -1,5 +1,6 @@
 """The examples in the README and the manual run as written, from the installed wheel."""
 
+import doctest
 import os
 import re
 import shutil
@@ -73,3 +74,13 @@ def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+@pytest.mark.parametrize(
+    "name", ["compare", "explore", "study", "load", "load_run", "Run", "Model", "TepalClassifier"]
+)
+def test_the_docstring_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner()
+    runner.run(doctest.DocTestParser().get_doctest(getattr(tepal, name).__doc__, {}, name, None, 0))
+    assert runner.tries and not runner.failures

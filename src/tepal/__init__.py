@@ -3,33 +3,51 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tepal.errors import InputError
+from tepal.errors import Cancelled, InputError, TepalWarning
+from tepal.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from tepal.api import compare, explore
     from tepal.classifier import TepalClassifier
+    from tepal.events import ModelSaved, Progress, Stage
     from tepal.model.predictor import Model, load
-    from tepal.run.api import compare, explore, study
-    from tepal.run.result import Run
+    from tepal.run import Exploration, Run, load_run
+    from tepal.studies.study import study
 
-__version__ = "0.2.0"
-__all__ = ["InputError", "Model", "Run", "TepalClassifier", "compare", "explore", "load", "study"]
+__all__ = [
+    "Cancelled",
+    "Exploration",
+    "InputError",
+    "Model",
+    "ModelSaved",
+    "Progress",
+    "Run",
+    "Stage",
+    "TepalClassifier",
+    "TepalWarning",
+    "compare",
+    "explore",
+    "load",
+    "load_run",
+    "study",
+]
 
 # Imported on first use, so that `--help` and prediction never pay for training libraries.
 _HOMES = {
-    "Model": "model.predictor",
-    "Run": "run.result",
-    "TepalClassifier": "classifier",
-    "compare": "run.api",
-    "explore": "run.api",
-    "load": "model.predictor",
-    "study": "run.api",
+    "api": ("compare", "explore"),
+    "classifier": ("TepalClassifier",),
+    "events": ("ModelSaved", "Progress", "Stage"),
+    "model.predictor": ("Model", "load"),
+    "run": ("Exploration", "Run", "load_run"),
+    "studies.study": ("study",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tepal' has no attribute {name!r}")
-    return getattr(import_module(f"tepal.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"tepal.{home}"), name)
+    raise AttributeError(f"module 'tepal' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""Names for the array types, and the one function on scores that every stage needs."""
+"""Names for the array types, and softmax."""
 
 from typing import Any
 

@@ -11,33 +11,48 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tepal.arrays import Floats
+from tepal.api import Names, compare
+from tepal.arrays import Floats, Ints
 from tepal.errors import InputError
-from tepal.model.output import free_names
-from tepal.run.api import Names, compare
-from tepal.table.cells import cell_text, from_numpy, text_array
-from tepal.table.frames import table_of
-from tepal.table.table import Table
+from tepal.io.cells import cell_text, from_numpy, text_array
+from tepal.io.frames import table_of
+from tepal.io.table import Table
+from tepal.io.writers import free_names
+from tepal.mentions import as_keyword, spelling
+
+_OPTION_OF = {"random_state": "seed", "n_jobs": "jobs"}  # scikit-learn's names for them
 
 
 class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Tune and compare many classifiers, and predict with the best.
 
-    `X` may be a pandas or Polars frame or an array, with gaps, text and dates. The arguments are
-    the options of `tepal.compare`, with `random_state` for its `seed` and `n_jobs` for its `jobs`.
-    Those that name columns know an array's as `x0`, `x1` and so on.
+    `X` may be a pandas or Polars frame or an array, with gaps, text and dates. Parameters that name
+    columns know an array's as `x0`, `x1` and so on.
 
-    `fit` takes no `sample_weight`. scikit-learn requires a weight of 2 to act as a repeated row,
-    which cannot hold where rows are dealt into folds. Give `weight` a column's name or "balanced".
+    Parameters
+    ----------
+    models, metric, effort, time_limit, folds, holdout, pick, positive : optional
+        What to compare and how to judge it, as for `tepal.compare`.
+    weight, group, time, drop, keep, missing, decimal, dates, outliers, scheduler : optional
+        As for `tepal.compare`.
+    diagnostics : bool, default=False
+        True makes the further fits behind `run_.importances` and some charts of the report.
+    random_state : int, RandomState or None, default=0
+        The `seed` of `tepal.compare`.
+    n_jobs : int, optional
+        The `jobs` of `tepal.compare`.
 
     Attributes
     ----------
-    classes_ : the labels, sorted, in the type that they came in.
-    run_ : the whole `Run`, with `expected`, `leaderboard`, `findings` and the training rows.
+    classes_ : ndarray
+        The labels, sorted, in the type that they came in.
+    run_ : Run
+        The whole run, with `expected`, `leaderboard` and `findings`.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from tepal import TepalClassifier
     >>> X, y = load_iris(return_X_y=True)
     >>> TepalClassifier(models=["lda", "knn"]).fit(X, y).predict(X[:2])
     array([0, 0])
@@ -51,6 +66,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         effort: str = "normal",
         time_limit: float | None = None,
         folds: int | str | None = None,
+        holdout: float | None = None,
         pick: str | None = None,
         positive: Any = None,
         weight: str | None = None,
@@ -58,6 +74,12 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         time: str | None = None,
         drop: Names | None = None,
         keep: Names | None = None,
+        missing: Names | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
+        outliers: str = "keep",
+        scheduler: str | None = None,
+        diagnostics: bool = False,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -66,6 +88,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.effort = effort
         self.time_limit = time_limit
         self.folds = folds
+        self.holdout = holdout
         self.pick = pick
         self.positive = positive
         self.weight = weight
@@ -73,10 +96,30 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.time = time
         self.drop = drop
         self.keep = keep
+        self.missing = missing
+        self.decimal = decimal
+        self.dates = dates
+        self.outliers = outliers
+        self.scheduler = scheduler
+        self.diagnostics = diagnostics
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Compare the models, and refit the best on all the rows.
+
+        Parameters
+        ----------
+        X : frame or array of shape (rows, inputs)
+        y : array-like of shape (rows,)
+        sample_weight : array-like of shape (rows,), optional
+            Weights for training and for every metric; `weight="balanced"` multiplies them. A row
+            of weight 2 is not quite a repeated row, since it falls in one fold.
+
+        Returns
+        -------
+        self
+        """
         labels = validate_data(self, y=y)
         table = self._table(X, reset=True)
         check_consistent_length(range(len(table)), labels)
@@ -85,18 +128,21 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         texts = _texts_of(self.classes_)
         positions = [f"x{at}" for at in range(len(table.columns))]
         self._names = list(table.names) if table.has_header else positions
-        (target,) = free_names(["class"], self._names)
-        columns = [*table.columns, text_array(texts).take(from_numpy(codes))]
-        options = self.get_params(deep=False)
-        self.run_ = compare(
-            pa.table(columns, names=[*self._names, target]),
-            target,
-            keep_every_class=True,
-            seed=_seed_from(options.pop("random_state")),
-            jobs=options.pop("n_jobs"),
-            positive=self._text_of_positive(options.pop("positive"), texts),
-            **options,
-        )
+        target, weight = free_names(["class", "sample_weight"], self._names)
+        columns = dict(zip(self._names, table.columns, strict=True))
+        columns[target] = text_array(texts).take(from_numpy(codes))
+        options = {
+            _OPTION_OF.get(it, it): value for it, value in self.get_params(deep=False).items()
+        }
+        options["seed"] = _seed_from(self.random_state)
+        options["positive"] = self._text_of_positive(self.positive, texts)
+        if sample_weight is not None:
+            columns[weight], options["weight"] = (
+                from_numpy(self._weights(sample_weight, codes)),
+                weight,
+            )
+        with spelling(_as_parameter):
+            self.run_ = compare(pa.table(columns), target, keep_every_class=True, **options)
         # tepal orders the classes by their text, and loses one whose rows all have weight 0.
         self._places = np.array([texts.index(it) for it in self.run_.model.schema.classes])
         return self
@@ -127,6 +173,22 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         return table_of(validate_data(self, X, reset=reset, skip_check_array=True))
 
+    def _weights(self, sample_weight: ArrayLike, codes: Ints) -> Floats:
+        if self.weight not in (None, "balanced"):
+            raise InputError("Give `sample_weight` or a `weight` column, not both.")
+        weights: Floats = check_array(
+            sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"
+        )
+        if weights.shape != codes.shape:
+            raise InputError(
+                f"`sample_weight` has shape {weights.shape}, but there are {len(codes)} rows. "
+                "Give one weight for each."
+            )
+        if not weights.any():
+            raise InputError("`sample_weight` is zero in every row. Give some weights above 0.")
+        totals = np.bincount(codes, weights)
+        return weights / np.where(totals > 0, totals, 1)[codes] if self.weight else weights
+
     def _rows(self, X: Any) -> pa.Table:
         check_is_fitted(self, "run_")
         return pa.table(list(self._table(X, reset=False).columns), names=self._names)
@@ -136,6 +198,10 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if positive is not None and positive not in labels:
             raise InputError(f"`positive` is {positive!r}, which is none of the classes {labels}.")
         return None if positive is None else texts[labels.index(positive)]
+
+
+def _as_parameter(name: str, value: str | None) -> str:
+    return as_keyword(next((it for it in _OPTION_OF if _OPTION_OF[it] == name), name), value)
 
 
 def _texts_of(classes: NDArray[Any]) -> list[str]:

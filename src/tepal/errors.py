@@ -1,17 +1,50 @@
-"""The errors that users see."""
+"""The errors and the warning that users see."""
 
+import os
+import sys
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+from tepal.mentions import spell
 
 _MOST_LISTED = 40
+_PACKAGE = f"{Path(__file__).parent}{os.sep}"
 
 
-class InputError(ValueError):
+class _SpelledError(Exception):
+    def __init__(self, message: str) -> None:
+        super().__init__(spell(message))
+
+
+class InputError(_SpelledError, ValueError):
     """A fault in the input or the options. Its message names the cause and the remedy."""
 
 
-class RunError(RuntimeError):
+class RunError(_SpelledError, RuntimeError):
     """Sound input, but the work could not be finished."""
+
+
+class Cancelled(BaseException):
+    """The run's `cancel` event was set. Like `KeyboardInterrupt`, it is not an error."""
+
+
+class TepalWarning(UserWarning):
+    """A serious finding: a score or a prediction may not mean what it seems to."""
+
+
+def is_debugging() -> bool:
+    """Whether a fault in tepal should be raised instead of reported."""
+    return bool(os.environ.get("TEPAL_DEBUG"))
+
+
+def warn(message: str) -> None:
+    """Raise a `TepalWarning` at the first line outside tepal."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(spell(message), TepalWarning, stacklevel=level)
 
 
 def unknown(kind: str, name: object, valid: Iterable[object]) -> InputError:

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
-# These load pandas only to recognise frames, which workers never give them.
-_NEED_NO_PANDAS = ("sklearn", "lightgbm")
+_without_pandas: set[str] = set()
 _paused = threading.local()  # a Dask worker runs several jobs at once
 
 
@@ -24,23 +23,39 @@ def off_the_clock() -> Iterator[None]:
 
 
 def clock() -> float:
-    """Seconds, less imports and compiling, which would wrong whichever model came first."""
+    """Seconds, less imports and compiling, which would count against the first model fitted."""
     return time.perf_counter() - getattr(_paused, "seconds", 0.0)
 
 
 def load(name: str) -> ModuleType:
-    """Collecting garbage takes a quarter of an import's time, and finds almost none."""
+    """Import with the garbage collector off: it takes a quarter of the time, and finds little."""
     if name not in sys.modules:
-        hide_pandas = name.startswith(_NEED_NO_PANDAS) and "pandas" not in sys.modules
         gc.disable()
         try:
-            if hide_pandas:
-                sys.modules["pandas"] = None  # type: ignore[assignment]
-            with off_the_clock():
+            with off_the_clock(), _import_guard(name):
                 import_module(name)
         finally:
-            if hide_pandas:
-                sys.modules.pop("pandas", None)
             gc.freeze()
             gc.enable()
     return import_module(name)
+
+
+def spare_pandas() -> None:
+    """From now on, `load` keeps scikit-learn and LightGBM from importing pandas as they load.
+
+    They want it only to recognise frames, and it costs a worker 0.13 s and 58 MB. Another thread
+    could not import pandas meanwhile, so only tepal's own workers do this, never Dask's.
+    """
+    _without_pandas.update(("sklearn", "lightgbm"))
+
+
+@contextmanager
+def _import_guard(name: str) -> Iterator[None]:
+    if name.partition(".")[0] not in _without_pandas or "pandas" in sys.modules:
+        yield
+        return
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules["pandas"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from report.viewer import card, cells, empty_charts, overflows, viewing
+from support.viewer import card, cells, empty_charts, overflows, viewing
 
 import tepal
-from tepal.report import render_report
+from tepal.report.page import render_report
 
 NAMES = ["</script><!--", "<b>depth</b>", "a.b[0]", 'it\'s "x" \\ {y}', "重さ", "long" * 40]
 CLASSES = ["<img src=x>", "__proto__", "عربي"]
@@ -49,12 +49,12 @@ SHAPES = {
 
 
 @pytest.mark.filterwarnings(
-    "error::RuntimeWarning:tepal.report", "error::RuntimeWarning:tepal.inspect"
+    "error::RuntimeWarning:tepal.report", "error::RuntimeWarning:tepal.diagnostics"
 )
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_chart_has_marks_and_every_input_is_named(browser, tmp_path, shape):
     run = tepal.compare(SHAPES[shape](), "kind", models="tree", effort="quick")
-    with viewing(browser, render_report(run), tmp_path) as page:
+    with viewing(browser, render_report(run.record), tmp_path) as page:
         assert empty_charts(page) == []
         assert not overflows(page)
         text = page.inner_text("main")
@@ -67,7 +67,7 @@ def test_names_stay_text(browser, tmp_path):
     frame["<i>kind</i>"] = CLASSES * 30
     frame.to_csv(tmp_path / "odd & <u>.csv", index=False)
     run = tepal.compare(tmp_path / "odd & <u>.csv", "<i>kind</i>", models="tree", effort="quick")
-    html = render_report(run)
+    html = render_report(run.record)
     with viewing(browser, html, tmp_path, viewport={"width": 400, "height": 800}) as page:
         assert [row[0] for row in cells(page.locator("#statistics"))] == NAMES
         assert empty_charts(page) == []
@@ -81,7 +81,7 @@ def test_names_stay_text(browser, tmp_path):
 def test_a_serious_finding_stands_beside_the_verdict(browser, tmp_path):
     frame = measurements(60, 3, 1).assign(kind=["heads", "tails"] * 30)
     run = tepal.compare(frame, "kind", models="lda", effort="quick")
-    with viewing(browser, render_report(run), tmp_path) as page:
+    with viewing(browser, render_report(run.record), tmp_path) as page:
         assert "No model clearly beats guessing" in page.inner_text("#verdict")
         assert "The positive class, for F1 and ROC AUC, is 'tails'" in page.inner_text("main")
 
@@ -89,13 +89,13 @@ def test_a_serious_finding_stands_beside_the_verdict(browser, tmp_path):
 def test_a_class_that_is_never_predicted_has_no_precision(browser, tmp_path):
     frame = measurements(60, 2, 2).assign(kind=["common"] * 45 + ["rare"] * 15)
     run = tepal.compare(frame, "kind", models="lda", effort="quick")
-    with viewing(browser, render_report(run), tmp_path) as page:
+    with viewing(browser, render_report(run.record), tmp_path) as page:
         page.select_option("#model", label="baseline")
         assert cells(card(page, "By class"))[1][3] == "not available never predicted"
 
 
 def test_exploring_a_large_table_samples_and_says_so(browser, tmp_path):
-    html = render_report(tepal.explore(measurements(60_000, 4, 3), "kind"))
+    html = render_report(tepal.explore(measurements(60_000, 4, 3), "kind").record)
     with viewing(browser, html, tmp_path) as page:
         assert "of the 60,000 rows" in card(page, "Pair plot").inner_text()
         assert page.locator("#comparison").count() == 0

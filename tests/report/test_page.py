@@ -4,10 +4,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from report.viewer import card, cells, drawn_texts, empty_charts, overflows, viewing
+from support.viewer import card, cells, drawn_texts, empty_charts, overflows, viewing
 
 import tepal
-from tepal.report import render_report
+from tepal.report.page import render_report
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def run():
 
 @pytest.fixture(scope="module")
 def html(run):
-    return render_report(run)
+    return render_report(run.record)
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def page(browser, html, tmp_path):
 
 def test_every_chart_of_every_model_has_marks(page, run):
     assert empty_charts(page) == []
-    for entry in run.standings:
+    for entry in run.to_json()["leaderboard"]:
         page.select_option("#model", label=entry["model"])
         assert card(page, f"{entry['model']}: ").count() == 1
         assert empty_charts(page, "#models") == []
@@ -61,7 +61,7 @@ def test_leaderboard_sorts_both_ways_from_the_keyboard(page):
 
 
 def test_confusion_counts_each_row_once_despite_repeats(page, run):
-    assert run.plan.folds.repeats > 1
+    assert run.out_of_fold["repeat"].max() > 1
     assert sum(map(int, drawn_texts(page, "Confusion matrix"))) == 150
 
 
@@ -125,3 +125,36 @@ def test_a_phone_needs_no_sideways_scrolling(browser, html, tmp_path):
 def test_printing_draws_the_charts_that_were_never_seen(page):
     page.pdf()
     assert page.locator("#why .plot[data-drawn]").count() == 2
+
+
+def test_a_fault_in_one_section_leaves_the_others(run, monkeypatch, as_for_users):
+    monkeypatch.setattr("tepal.report.page.why_section", lambda *given: 1 / 0)
+    html = render_report(run.record)
+    assert "drawing it failed with ZeroDivisionError" in html
+    assert "Leaderboard" in html
+
+
+def test_a_broken_section_fails_any_test_that_writes_a_report(monkeypatch, tmp_path):
+    monkeypatch.setattr("tepal.report.page.why_section", lambda *given: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        tepal.compare(models="lda", out=tmp_path)
+
+
+def test_the_command_repeats_the_options():
+    run = tepal.compare(models="lda,knn", drop=["sepal_width"], seed=3, effort="quick")
+    command = "tepal compare iris --drop sepal_width --seed 3 --effort quick --models lda,knn"
+    assert f"<pre>{command}</pre>" in render_report(run.record)
+
+
+def test_a_notebook_shows_the_main_charts(browser, run, tmp_path):
+    cell = f"<!doctype html><meta charset=utf-8>{run._repr_html_()}"
+    with viewing(browser, cell, tmp_path) as page:
+        frame = page.frames[1]
+        assert empty_charts(frame) == []
+        assert frame.locator("h3").all_inner_texts() == [
+            "Confusion matrix",
+            "What it leans on",
+            "Would more rows help?",
+        ]
+        assert frame.evaluate("document.body.scrollHeight <= innerHeight + 1")
+        assert run.winner in page.inner_text("table")

@@ -1,10 +1,10 @@
 """What a study adds to the report."""
 
 import pytest
-from report.viewer import card, cells, drawn_texts, empty_charts, viewing
+from support.viewer import card, cells, drawn_texts, empty_charts, viewing
 
 import tepal
-from tepal.report import render_report
+from tepal.report.page import render_report
 
 STUDY = """
 data = "iris"
@@ -40,7 +40,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def page(browser, study, tmp_path):
-    with viewing(browser, render_report(study), tmp_path) as opened:
+    with viewing(browser, render_report(study.record), tmp_path) as opened:
         yield opened
 
 
@@ -69,7 +69,9 @@ def test_the_grid_is_sorted_by_score(page):
 
 
 def test_the_published_confusion_matrix_is_drawn(browser, tmp_path):
-    with viewing(browser, render_report(tepal.study("nearest-neighbours")), tmp_path) as page:
+    with viewing(
+        browser, render_report(tepal.study("nearest-neighbours").record), tmp_path
+    ) as page:
         page.select_option("#model", label="k50 (three-folds)")
         counts = list(map(int, drawn_texts(page, "Confusion matrix")))
     assert counts == [50, 0, 0, 1, 46, 3, 0, 13, 37]

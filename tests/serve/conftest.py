@@ -1,5 +1,5 @@
 import pytest
-from serve.servers import odd_table, serving
+from support.servers import odd_table, serving
 
 import tepal
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from examples import command
-from serve.servers import ODD_ROW, SETOSA, VIRGINICA, odd_table
+from support.examples import command
+from support.servers import ODD_ROW, SETOSA, VIRGINICA, odd_table
 
 import tepal
 

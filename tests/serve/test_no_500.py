@@ -5,7 +5,7 @@ import json
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from serve.servers import ODD_ROW
+from support.servers import ODD_ROW
 
 _SPELLINGS = ["", "?", "1,5", "-inf", "1e999", "01/02/2020", "0000-00-00", "9999-12-31", "5 kg"]
 scalars = st.one_of(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from serve.servers import ODD_CLASSES, ODD_ROW, SETOSA, VIRGINICA, serving
+from support.servers import ODD_CLASSES, ODD_ROW, SETOSA, VIRGINICA, serving
 
 import tepal
 

@@ -8,8 +8,8 @@ import sys
 import time
 
 import pytest
-from examples import command
-from serve.servers import SETOSA, serving
+from support.examples import command
+from support.servers import SETOSA, serving
 
 from tepal.errors import InputError
 from tepal.serve.server import access_for

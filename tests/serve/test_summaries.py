@@ -3,17 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from serve.servers import SETOSA
+from support.servers import SETOSA
 
 import tepal
+from tepal.data.load import load_dataset
+from tepal.data.schema import Column, Schema
 from tepal.model.archive import Archive
-from tepal.model.profile import Surroundings, profile_of
+from tepal.model.manifest import Manifest
+from tepal.model.profile import ClassDistances, profile_of
 from tepal.serve.description import saved_profile
 from tepal.serve.explain import Explainer
 from tepal.serve.iris import flower_of
 from tepal.serve.pictures import find_pictures
-from tepal.table.load import load_dataset
-from tepal.table.schema import Column, Schema
 
 IRIS = load_dataset("iris")
 TWO_INPUTS = Schema(
@@ -49,12 +50,12 @@ def test_gaps_and_vast_values_leave_finite_figures():
 
 def test_training_rows_are_within_reach():
     profile = profile_of(IRIS.schema, IRIS.values, IRIS.labels)
-    assert Surroundings(profile["columns"]).remoteness(IRIS.values).max() < profile["reach"]
+    assert ClassDistances(profile["columns"]).remoteness(IRIS.values).max() < profile["reach"]
 
 
 def test_model_saved_without_summaries_is_still_explained(iris_file):
     archive = tepal.load(iris_file).archive
-    model = tepal.Model(Archive({"schema": archive.manifest["schema"]}, archive.graph))
+    model = tepal.Model(Archive(Manifest(schema=archive.manifest.schema), archive.graph))
     assert len(Explainer(model, saved_profile(model)).explain(SETOSA)["drivers"]) == 4
 
 

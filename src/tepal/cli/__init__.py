@@ -1,8 +1,8 @@
 """The command line: thin commands over the Python interface. Each imports its work when run."""
 
-import os
 import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -11,8 +11,9 @@ import tepal
 from tepal.cli.listings import models
 from tepal.cli.predict import evaluate, predict
 from tepal.cli.serve import export, serve
-from tepal.cli.train import compare, explore, study
-from tepal.errors import InputError, RunError
+from tepal.cli.train import compare, explore, report, study
+from tepal.errors import InputError, RunError, TepalWarning, is_debugging
+from tepal.mentions import as_flag, spelling
 
 
 def _show_version(asked: bool) -> None:
@@ -38,14 +39,31 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for command in (compare, explore, predict, evaluate, serve, study, export, models):
+    for command in (compare, explore, predict, evaluate, serve, study, report, export, models):
         app.command()(command)
     return app
 
 
-def _fail(message: str, status: int) -> None:
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(status)
+def _explained(error: Exception) -> tuple[str, int]:
+    """The message and the exit status."""
+    if isinstance(error, InputError):
+        return str(error), 2
+    if isinstance(error, RunError | OSError):
+        return str(error), 1
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer rows or columns, or a lower --jobs.", 1
+    if is_debugging():
+        raise error
+    advice = "This is a fault in tepal; set TEPAL_DEBUG=1 to see where it arose."
+    return f"{type(error).__name__}: {error}. {advice}", 1
+
+
+def _print_notes(error: BaseException | None) -> None:
+    """Such as where the model is. Typer raises an exit of its own for Ctrl-C."""
+    while error:
+        for note in getattr(error, "__notes__", ()):
+            print(note, file=sys.stderr)
+        error = error.__context__
 
 
 def main() -> None:
@@ -53,19 +71,15 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Exiting by an exception lets workers be stopped and drafts be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.simplefilter("ignore", TepalWarning)  # the commands print them in their own way
     try:
-        _app()(prog_name="tepal")
-    except InputError as error:
-        _fail(str(error), 2)
-    except (RunError, OSError) as error:
-        _fail(str(error), 1)
-    except MemoryError:
-        _fail("Out of memory. Use fewer rows or columns, or a lower --jobs.", 1)
+        with spelling(as_flag):
+            _app()(prog_name="tepal")
+    except SystemExit as stop:
+        _print_notes(stop)
+        raise
     except Exception as error:
-        if os.environ.get("TEPAL_DEBUG"):
-            raise
-        _fail(
-            f"{type(error).__name__}: {error}. This is a fault in tepal; "
-            "set TEPAL_DEBUG=1 to see where it arose.",
-            1,
-        )
+        message, status = _explained(error)
+        print(f"Error: {message}", file=sys.stderr)
+        _print_notes(error)
+        sys.exit(status)

@@ -16,9 +16,9 @@ def _paragraph(heading: str, text: str) -> None:
 
 def models() -> None:
     """List the families of classifier, and how each works."""
-    from tepal.families import ALL_FAMILIES, ENSEMBLES, FAMILIES
+    from tepal.families import ALL_FAMILIES, BASELINE, ENSEMBLES, FAMILIES
 
-    for family in [*FAMILIES.values(), ALL_FAMILIES["baseline"]]:
+    for family in [*FAMILIES.values(), ALL_FAMILIES[BASELINE]]:
         _paragraph(f"{family.name}: {family.title}", family.description)
     for name, description in ENSEMBLES.items():
         _paragraph(f"{name}: An ensemble", description)

@@ -48,7 +48,8 @@ def predict(
 ) -> None:
     """Predict the class of each row, as CSV on standard output."""
     saved = _open(model)
-    from tepal.model.output import replacing, writer_for
+    from tepal.io.atomic import replacing
+    from tepal.io.writers import writer_for
 
     if output is None or str(output) == "-":
         # Held back until whole, so that a fault in a late row leaves no partial output.

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import tepal
 from tepal.errors import InputError
+from tepal.mentions import as_keyword, spelling
 
 if TYPE_CHECKING:
     from tepal.model.predictor import Model
@@ -47,7 +48,8 @@ def serve(
         if access.token and not token:
             print(f"Token: {access.token}\nPage: {url}/#token={access.token}", flush=True)
         print("The API is described at /docs. Press Ctrl-C to stop.", file=sys.stderr)
-        server.run([listener])
+        with spelling(as_keyword):  # a request has parameters, not flags
+            server.run([listener])
 
 
 def export(
@@ -55,9 +57,9 @@ def export(
     onnx: Annotated[Path, Option(metavar="FILE", help="The ONNX file to write.")],
 ) -> None:
     """Write a model as one ONNX graph, preparation included."""
+    from tepal.io.atomic import replacing
     from tepal.model.archive import FILE_NAME
     from tepal.model.export import named_graph
-    from tepal.model.output import replacing
 
     saved, source, onnx = tepal.load(model), model.expanduser(), onnx.expanduser()
     source = source / FILE_NAME if source.is_dir() else source
@@ -70,17 +72,17 @@ def export(
 
 def _iris_model() -> "Model":
     from tepal.cli.display import progress_bar
-    from tepal.search.processes import stop_idle
+    from tepal.execution.processes import stop_idle
 
-    with progress_bar() as progress:
-        model = tepal.compare(progress=progress).model
+    with progress_bar() as on_event:
+        model = tepal.compare(on_event=on_event, diagnostics=False).model
     stop_idle()
     return model
 
 
 def _pictures(folder: Path | None, model: "Model") -> dict[int, Path]:
     from tepal.serve.pictures import find_pictures
-    from tepal.table.wording import named
+    from tepal.wording import named
 
     if folder is None:
         return {}

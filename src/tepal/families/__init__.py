@@ -5,6 +5,7 @@ from tepal.families import (
     bagging,
     baseline,
     cnn,
+    decision_tree,
     dropout_net,
     estimator,
     forest,
@@ -16,7 +17,6 @@ from tepal.families import (
     naive_bayes,
     qda,
     svm,
-    tree,
 )
 from tepal.families.base import Family
 
@@ -28,7 +28,7 @@ FAMILIES: dict[str, Family] = {
         lda.FAMILY,
         naive_bayes.FAMILY,
         qda.FAMILY,
-        tree.FAMILY,
+        decision_tree.FAMILY,
         knn.FAMILY,
         svm.FAMILY,
         adaboost.FAMILY,
@@ -42,8 +42,9 @@ FAMILIES: dict[str, Family] = {
     )
 }
 
+BASELINE = baseline.FAMILY.name
 # With the two that no option or study file names.
-ALL_FAMILIES = {"baseline": baseline.FAMILY} | FAMILIES | {"estimator": estimator.FAMILY}
+ALL_FAMILIES = {BASELINE: baseline.FAMILY} | FAMILIES | {estimator.FAMILY.name: estimator.FAMILY}
 
 ENSEMBLES = {
     "voting": (

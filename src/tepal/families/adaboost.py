@@ -7,27 +7,31 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
+from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
 from tepal.families.settings import Settings, number, whole
-from tepal.families.trees import Nodes, flatten, leaves
+from tepal.families.tree_arrays import Nodes, flatten, leaves
 from tepal.model.graph import Graph
 
 _LOG_ODDS_IF_UNANIMOUS = 8.0  # a starting scale; calibration corrects it
 
 
 @dataclass(frozen=True)
-class _Rounds:
+class _AdaBoost:
     trees: list[Any]
-    says: Floats
+    tree_weights: Floats
     counts: list[int]
 
     def _nodes(self, count: int) -> Nodes:
-        trees, says = self.trees[:count], self.says[:count]
-        ballots = np.eye(trees[0].value.shape[2]) * _LOG_ODDS_IF_UNANIMOUS / says.sum()
-        votes = [ballots[tree.value[:, 0].argmax(1)] for tree in trees]
-        return flatten(trees, [say * vote for say, vote in zip(says, votes, strict=True)])
+        trees, tree_weights = self.trees[:count], self.tree_weights[:count]
+        votes_by_class = (
+            np.eye(trees[0].value.shape[2]) * _LOG_ODDS_IF_UNANIMOUS / tree_weights.sum()
+        )
+        votes = [votes_by_class[tree.value[:, 0].argmax(1)] for tree in trees]
+        return flatten(
+            trees, [weight * vote for weight, vote in zip(tree_weights, votes, strict=True)]
+        )
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         reached = leaves(self.trees, x)
         return [self._nodes(n).value[reached[:n]].sum(0, dtype=float) for n in self.counts]
 
@@ -35,28 +39,28 @@ class _Rounds:
         return self._nodes(self.counts[0]).graph(graph, x)
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Rounds:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _AdaBoost:
     """SAMME (Zhu and others, 2009). scikit-learn's own loop spends most of its time on checks."""
     from sklearn.tree import DecisionTreeClassifier
 
     counts = [settings["n_estimators"] for settings in group]
     random = np.random.RandomState(training.seed)
     model = DecisionTreeClassifier(max_depth=group[0]["max_depth"], random_state=random)
-    x, attention = training.x.astype(np.float32, order="C"), training.weights.astype(float)
-    trees, says = list[Any](), list[float]()
+    x, row_weights = training.x.astype(np.float32, order="C"), training.weights.astype(float)
+    trees, tree_weights = list[Any](), list[float]()
     for _ in range(max(counts)):
-        attention = (attention / attention.sum()).clip(np.finfo(float).eps)
-        tree = model.fit(x, training.y, attention, check_input=False).tree_
+        row_weights = (row_weights / row_weights.sum()).clip(np.finfo(float).eps)
+        tree = model.fit(x, training.y, row_weights, check_input=False).tree_
         wrong = tree.value[:, 0].argmax(1)[tree.apply(x)] != training.y
-        error = np.average(wrong, weights=attention)
+        error = np.average(wrong, weights=row_weights)
         if not 0 < error < 1 - 1 / training.classes:  # perfect, or no better than chance
             if not error or not trees:
-                trees, says = [*trees, tree], [*says, 1.0]
+                trees, tree_weights = [*trees, tree], [*tree_weights, 1.0]
             break
-        say = group[0]["learning_rate"] * np.log((1 - error) / error * (training.classes - 1))
-        trees, says = [*trees, tree], [*says, say]
-        attention[wrong] *= np.exp(say)
-    return _Rounds(trees, np.array(says), counts)
+        weight = group[0]["learning_rate"] * np.log((1 - error) / error * (training.classes - 1))
+        trees, tree_weights = [*trees, tree], [*tree_weights, weight]
+        row_weights[wrong] *= np.exp(weight)
+    return _AdaBoost(trees, np.array(tree_weights), counts)
 
 
 def _grid(shape: Shape) -> list[Settings]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Floats, Ints, softmax
+from tepal.errors import unknown
 from tepal.families.base import (
     Family,
     Fitted,
+    PreparedRows,
     Shape,
-    Training,
     log_votes,
     log_votes_graph,
     one_by_one,
@@ -25,8 +26,8 @@ class _Bag:
     counts: list[int]
     classes: int
 
-    def scores(self, x: Floats) -> list[Floats]:
-        votes = [softmax(member.scores(x[:, columns])[0]) for member, columns in self.members]
+    def log_proba(self, x: Floats) -> list[Floats]:
+        votes = [softmax(member.log_proba(x[:, columns])[0]) for member, columns in self.members]
         return [log_votes(np.mean(votes[:count], axis=0)) for count in self.counts]
 
     def graph(self, graph: Graph, x: str) -> str:
@@ -38,7 +39,7 @@ class _Bag:
         return log_votes_graph(graph, shares, self.classes)
 
 
-def _draw(training: Training, settings: Settings, member: int) -> tuple[Training, Ints]:
+def _draw(training: PreparedRows, settings: Settings, member: int) -> tuple[PreparedRows, Ints]:
     random, width = np.random.default_rng([training.seed, member]), training.x.shape[1]
     # Drawn class by class, so that every member knows every class.
     classes = (np.flatnonzero(training.y == code) for code in range(training.classes))
@@ -49,14 +50,23 @@ def _draw(training: Training, settings: Settings, member: int) -> tuple[Training
     random.shuffle(rows)
     columns = np.sort(random.permutation(width)[: max(1, round(settings["max_features"] * width))])
     x, seed = training.x[np.ix_(rows, columns)], int(random.integers(2**31))
-    return Training(x, training.y[rows], training.weights[rows], training.classes, seed), columns
+    return PreparedRows(
+        x, training.y[rows], training.weights[rows], training.classes, seed
+    ), columns
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Bag:
+def _base_of(settings: Settings) -> Family:
     from tepal.families import FAMILIES
 
+    bases = {name: family for name, family in FAMILIES.items() if family is not FAMILY}
+    if settings["base"] not in bases:
+        raise unknown("base", settings["base"], bases)
+    return bases[settings["base"]]
+
+
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Bag:
     settings, counts = group[0], [each["n_estimators"] for each in group]
-    base = FAMILIES[settings["base"]]
+    base = _base_of(settings)
     members = []
     for member in range(max(counts)):
         drawn, columns = _draw(training, settings, member)
@@ -107,5 +117,6 @@ FAMILY = Family(
     grid=_grid,
     fit=one_by_one(_fit),
     left_out=_left_out,
+    check=lambda settings, shape: _base_of(settings).validate(settings["base_settings"], shape),
     cost=3,
 )

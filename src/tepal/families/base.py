@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.errors import InputError, unknown
 from tepal.families.settings import Setting, Settings, choice
 from tepal.model.graph import Graph
+from tepal.options import Effort
+from tepal.record.internals import Internals, Question
 from tepal.startup import load
-
-Effort = Literal["quick", "normal", "thorough"]
 
 SCALE = choice(True, False, "robust")
 _VOTE_FLOOR = 2e-3  # no votes for a class does not make it impossible
@@ -32,15 +33,15 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Training:
-    """Prepared rows. Every class from 0 to `classes - 1` occurs."""
+class PreparedRows:
+    """Preprocessed training rows. Every class from 0 to `classes - 1` occurs."""
 
     x: Floats
     y: Ints
     weights: Floats  # mean 1
     classes: int
     seed: int
-    watched: tuple[Floats, Ints] | None = None  # only ever scored, for a training curve
+    monitored: tuple[Floats, Ints] | None = None  # only ever scored, for a training curve
 
     def class_shares(self) -> Floats:
         return np.asarray(np.bincount(self.y, self.weights, self.classes) / self.weights.sum())
@@ -49,21 +50,32 @@ class Training:
 class Fitted(Protocol):
     """One fit that serves a group of settings."""
 
-    def scores(self, x: Floats) -> Sequence[Floats]:
+    def log_proba(self, x: Floats) -> Sequence[Floats]:
         """For each setting, row × class log-probabilities, up to a constant in each row."""
 
     def graph(self, graph: Graph, x: str) -> str:
-        """Add the first setting's `scores` to a graph, from doubles to doubles."""
+        """Add the first setting's `log_proba` to a graph, from doubles to doubles."""
 
 
-Fit = Callable[[Sequence[Training], Sequence[Settings]], Iterable[Fitted]]
+class Inspectable(Protocol):
+    """The fit of a family that `has_internals`."""
+
+    def internals(self, question: Callable[[int, float], Question], classes: Ints) -> Internals:
+        """`question` words a threshold on a column, and `classes` gives each class's code."""
+
+
+Fit = Callable[[Sequence[PreparedRows], Sequence[Settings]], Iterable[Fitted]]
 
 
 def _never_left_out(shape: Shape) -> str | None:
     return None
 
 
-def _in_proportion(settings: Settings, rows: int) -> float:
+def _no_objection(settings: Settings, shape: Shape) -> None:
+    pass
+
+
+def _slightly_superlinear(settings: Settings, rows: int) -> float:
     return float(rows**1.1)
 
 
@@ -77,24 +89,41 @@ class Family:
     fit: Fit  # the settings that it is given differ only in those of `shared`
     shared: tuple[str, ...] = ()
     left_out: Callable[[Shape], str | None] = field(default=_never_left_out)
+    check: Callable[[Settings, Shape], None] = field(default=_no_objection)  # raises InputError
+    # What the scheduler needs to know.
     cost: int = 1  # from 0 (instant) to 3; cheap families run first under a time limit
-    network: bool = False
-    work: Callable[[Settings, int], float] = field(default=_in_proportion)  # of a fit, by its rows
+    work: Callable[[Settings, int], float] = field(
+        default=_slightly_superlinear
+    )  # of a fit, by rows
+    network: bool = False  # loads JAX, and takes `validation`
+    needs_many_rows: bool = False  # a small sample underrates it, so only the last rung may drop it
+    first_in_a_hurry: bool = False  # likeliest to pay off on a large table under a time limit
+    has_internals: bool = False
+    is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 
     def complete(self, settings: Settings) -> Settings:
         defaults = {name: setting.default for name, setting in self.settings.items()}
         return {"scale": SCALE.default} | defaults | settings
 
+    def validate(self, settings: Settings, shape: Shape) -> None:
+        known = {"scale": SCALE, **self.settings}
+        for name, value in settings.items():
+            if name not in known:
+                raise unknown("setting", name, known)
+            if not known[name].accepts(value):
+                raise InputError(f"`{name}` cannot be {value!r}. It must be {known[name].wanted}.")
+        self.check(self.complete(settings), shape)
 
-def one_by_one(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> Fit:
+
+def one_by_one(fit: Callable[[PreparedRows, Sequence[Settings]], Fitted]) -> Fit:
     """For a family that gains nothing from seeing all folds together."""
     return lambda trainings, group: (fit(training, group) for training in trainings)
 
 
-def with_scikit_learn(fit: Callable[[Training, Sequence[Settings]], Fitted]) -> Fit:
+def with_scikit_learn(fit: Callable[[PreparedRows, Sequence[Settings]], Fitted]) -> Fit:
     """Settings and values are checked already, and checking again dominates a small fit."""
 
-    def unchecked(training: Training, group: Sequence[Settings]) -> Fitted:
+    def unchecked(training: PreparedRows, group: Sequence[Settings]) -> Fitted:
         load("sklearn.ensemble")  # which brings every other part that is used
         with load("sklearn").config_context(skip_parameter_validation=True, assume_finite=True):
             return fit(training, group)

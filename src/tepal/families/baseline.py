@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tepal.families.base import Family, Training, one_by_one
+from tepal.families.base import Family, PreparedRows, one_by_one
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings
 
 
-def fit(training: Training, group: Sequence[Settings]) -> Linear:
+def fit(training: PreparedRows, group: Sequence[Settings]) -> Linear:
     weights = np.zeros((training.x.shape[1], training.classes))
     return Linear([(weights, np.log(training.class_shares()))] * len(group))
 

@@ -4,7 +4,7 @@ Each measurement gains a ramp from 0 to 1 over each of its quantile ranges. A sm
 follow the sharp steps that otherwise only trees find.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ BINS = whole(0, 0, 64)
 _MOST_RAMPS = 256
 _MOST_ROWS = 20_000
 _FEWEST_VALUES = 4
-_NARROWEST = 1e-6  # of a column's range; rounding would decide a steeper ramp
+_NARROWEST = 1e-6  # of a column's largest magnitude; rounding would decide a steeper ramp
 
 ABOUT_BINS = (
     " `bins` adds a ramp for each of that many quantile ranges of a measurement, up to "
@@ -31,16 +31,17 @@ class Bins:
     slopes: Floats
     means: Floats
 
-    def apply(self, x: Floats) -> Floats:
+    def ramps(self, x: Floats) -> Floats:
         """Along the last axis."""
-        if not len(self.sources):
-            return x
         ramps = x.take(self.sources, axis=-1)
         ramps -= self.starts.astype(x.dtype)
         ramps *= self.slopes.astype(x.dtype)
         ramps.clip(0, 1, out=ramps)
         ramps -= self.means.astype(x.dtype)
-        return np.concatenate([x, ramps], axis=-1)
+        return ramps
+
+    def apply(self, x: Floats) -> Floats:
+        return np.concatenate([x, self.ramps(x)], axis=-1) if len(self.sources) else x
 
     def graph(self, graph: Graph, x: str) -> str:
         if not len(self.sources):
@@ -67,5 +68,5 @@ def fit_bins(x: Floats, bins: int) -> Bins:
     sources = np.array([index for index, own in edges.items() for _ in own[1:]], np.int64)
     starts = np.concatenate([[], *(own[:-1] for own in edges.values())])
     slopes = 1 / np.concatenate([[], *map(np.diff, edges.values())])
-    means = ((sample[:, sources] - starts) * slopes).clip(0, 1).mean(0)
-    return Bins(sources, starts, slopes, means)
+    uncentred = Bins(sources, starts, slopes, np.zeros(len(sources)))
+    return replace(uncentred, means=np.asfortranarray(uncentred.ramps(sample)).mean(0))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Training
+from tepal.families.base import PreparedRows
 
 LEAST_VARIANCE = 1e-9
 
@@ -27,6 +27,6 @@ def spectrum(centred: Floats, weights: Floats) -> Spectrum:
     return Spectrum(axes, variances.clip(0))
 
 
-def class_means(training: Training) -> Floats:
+def class_means(training: PreparedRows) -> Floats:
     members = (training.y == code for code in range(training.classes))
     return np.array([np.average(training.x[rows], 0, training.weights[rows]) for rows in members])

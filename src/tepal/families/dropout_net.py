@@ -25,4 +25,5 @@ FAMILY = network_family(
     },
     _grid,
     lambda shape: None,
+    first_in_a_hurry=True,
 )

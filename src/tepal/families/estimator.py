@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Training, log_votes, log_votes_graph, one_by_one
+from tepal.families.base import Family, PreparedRows, log_votes, log_votes_graph, one_by_one
 from tepal.families.settings import Settings
 from tepal.model.graph import DOUBLE, FLOAT, OPSETS, Graph, Node
+from tepal.options import OWN_ESTIMATOR
 
 
 @dataclass(frozen=True)
-class _Own:
+class _OwnEstimator:
     model: Any
-    training: Training
+    training: PreparedRows
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         single = x.astype(np.float32)
         if hasattr(self.model, "predict_proba"):
             return [log_votes(self.model.predict_proba(single))]
@@ -45,7 +46,7 @@ class _Own:
         return log_votes_graph(graph, result, self.training.classes) if votes else result
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Own:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _OwnEstimator:
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
 
@@ -64,11 +65,11 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Own:
         if not has_fit_parameter(model, "sample_weight"):
             raise ValueError("it takes no sample weights")
         options["sample_weight"] = training.weights
-    return _Own(model.fit(training.x.astype(np.float32), training.y, **options), training)
+    return _OwnEstimator(model.fit(training.x.astype(np.float32), training.y, **options), training)
 
 
 FAMILY = Family(
-    name="estimator",
+    name=OWN_ESTIMATOR,
     title="Your own estimator",
     description=(
         "A scikit-learn estimator passed in from Python. It saw the same prepared columns and "
@@ -78,4 +79,5 @@ FAMILY = Family(
     grid=lambda shape: [{}],
     fit=one_by_one(_fit),
     cost=2,
+    is_users_own=True,
 )

@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
+from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
+from tepal.families.decision_tree import GROWTH
 from tepal.families.settings import Settings, number, whole
-from tepal.families.tree import GROWTH
-from tepal.families.trees import Grove, loosest_cut
+from tepal.families.tree_arrays import Forest, loosest_cut
 
 _SMALL_CELLS = 3000
 
 
-def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove:
+def _fit(training: PreparedRows, group: Sequence[Settings], *, extra: bool) -> Forest:
     """scikit-learn's forests spend most of a small table's time on checks, once for each tree."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -38,7 +38,7 @@ def _fit(training: Training, group: Sequence[Settings], *, extra: bool) -> Grove
     for _ in range(max(each["n_estimators"] for each in group)):
         draws = 1 if extra else np.bincount(random.randint(rows, size=rows), minlength=rows)
         trees.append(model.fit(x, y, training.weights * draws, check_input=False).tree_)
-    return Grove(trees, group)
+    return Forest(trees, group)
 
 
 def _grid(shape: Shape, *, extra: bool) -> list[Settings]:

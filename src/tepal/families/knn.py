@@ -8,8 +8,8 @@ import numpy as np
 from tepal.arrays import Floats
 from tepal.families.base import (
     Family,
+    PreparedRows,
     Shape,
-    Training,
     combinations,
     log_votes,
     log_votes_graph,
@@ -27,7 +27,7 @@ class _Neighbours:
 
     centre: Floats
     rows: Floats
-    ballots: Floats  # row × class: its weight, under its class
+    votes_by_class: Floats  # row × class: its weight, under its class
     group: Sequence[Settings]
 
     @property
@@ -37,7 +37,7 @@ class _Neighbours:
     def _count(self, settings: Settings) -> int:
         return int(min(settings["k"], len(self.rows)))
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         most, floor = max(map(self._count, self.group)), self._nearest_possible
         found = []
         for block in blocks(x - self.centre, len(self.rows)):
@@ -48,33 +48,33 @@ class _Neighbours:
             found.append(np.sort(keys[:, :most]))
         keys = np.concatenate(found)
         distances = np.sqrt((keys >> 32).astype(np.int32).view(np.float32).astype(float))
-        ballots = self.ballots[keys & 0xFFFFFFFF]
-        scores = []
+        votes_by_class = self.votes_by_class[keys & 0xFFFFFFFF]
+        log_proba = []
         for settings in self.group:
             k = self._count(settings)
-            say = distances[:, :k] ** (-1 if settings["weights"] == "distance" else 0)
-            votes = (say[:, None] @ ballots[:, :k])[:, 0]
-            scores.append(log_votes(votes / votes.sum(1, keepdims=True)))
-        return scores
+            weight = distances[:, :k] ** (-1 if settings["weights"] == "distance" else 0)
+            votes = (weight[:, None] @ votes_by_class[:, :k])[:, 0]
+            log_proba.append(log_votes(votes / votes.sum(1, keepdims=True)))
+        return log_proba
 
     def graph(self, graph: Graph, x: str) -> str:
         squares = squared_distances_graph(graph, graph.op("Sub", x, self.centre), self.rows)
         bounds = np.float32(self._nearest_possible), np.float32(1e38)
         rounded = graph.op("Clip", graph.cast(squares, FLOAT), *bounds)
         nearest, rows = graph.ops(2, "TopK", rounded, [self._count(self.group[0])], largest=0)
-        ballots = graph.op("Gather", self.ballots, rows)
+        votes_by_class = graph.op("Gather", self.votes_by_class, rows)
         if self.group[0]["weights"] == "distance":
             distances = graph.op("Sqrt", graph.cast(nearest, DOUBLE))
-            ballots = graph.op("Div", ballots, graph.op("Unsqueeze", distances, [2]))
-        votes = graph.op("ReduceSum", ballots, [1], keepdims=0)
+            votes_by_class = graph.op("Div", votes_by_class, graph.op("Unsqueeze", distances, [2]))
+        votes = graph.op("ReduceSum", votes_by_class, [1], keepdims=0)
         shares = graph.op("Div", votes, graph.row_sums(votes))
-        return log_votes_graph(graph, shares, self.ballots.shape[1])
+        return log_votes_graph(graph, shares, self.votes_by_class.shape[1])
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Neighbours:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Neighbours:
     centre = training.x.mean(0)
-    ballots = np.eye(training.classes)[training.y] * training.weights[:, None]
-    return _Neighbours(centre, training.x - centre, ballots, group)
+    votes_by_class = np.eye(training.classes)[training.y] * training.weights[:, None]
+    return _Neighbours(centre, training.x - centre, votes_by_class, group)
 
 
 def _grid(shape: Shape) -> list[Settings]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tepal.families.base import Family, Training, combinations, one_by_one
+from tepal.families.base import Family, PreparedRows, combinations, one_by_one
 from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> Linear:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> Linear:
     means = class_means(training)
     pooled = spectrum(training.x - means[training.y], training.weights)
     along = pooled.axes.T @ means.T
@@ -37,4 +37,5 @@ FAMILY = Family(
     grid=lambda shape: combinations(scale=[True, "robust"], shrinkage=[1e-4, 0.03, 0.3, 0.8]),
     fit=one_by_one(_fit),
     cost=0,
+    first_in_a_hurry=True,
 )

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, PreparedRows, Shape, combinations, one_by_one
 from tepal.families.settings import Settings, choice, number, whole
-from tepal.families.trees import Nodes
+from tepal.families.tree_arrays import Nodes
 from tepal.model.graph import Graph
 from tepal.startup import load
 
@@ -42,7 +42,7 @@ class _Boosted:
     counts: list[int]
     classes: int
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         single, done = x.astype(np.float32), 0
         by_count = {0: np.zeros((len(x), self.classes))}
         for count in sorted(set(self.counts)):
@@ -58,7 +58,7 @@ class _Boosted:
         return _nodes(text, self.classes).graph(graph, x)
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Boosted:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Boosted:
     lightgbm = load("lightgbm")
     options = {name: group[0][name] for name in FAMILY.settings if name != "n_estimators"} | {
         "objective": "binary" if training.classes == 2 else "multiclass",
@@ -141,4 +141,6 @@ FAMILY = Family(
     left_out=_left_out,
     cost=2,
     work=_work,
+    needs_many_rows=True,
+    first_in_a_hurry=True,
 )

@@ -10,7 +10,7 @@ from tepal.model.graph import Graph
 class Linear:
     maps: list[tuple[Floats, Floats]]  # for each setting: input × class weights, and class biases
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         return [x @ weights + bias for weights, bias in self.maps]
 
     def graph(self, graph: Graph, x: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
+from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
 
@@ -17,7 +17,7 @@ def _grid(shape: Shape) -> list[Settings]:
     return combinations(scale=scales, C=shape.by_effort([0.03, 1, 30], penalties, penalties))
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> Linear:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> Linear:
     from sklearn.linear_model import LogisticRegression
 
     penalties, maps = sorted({settings["C"] for settings in group}), {}

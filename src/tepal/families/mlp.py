@@ -25,4 +25,6 @@ FAMILY = network_family(
     {"layers": layer_sizes(64, 64), "bins": BINS},
     _grid,
     lambda shape: None,
+    needs_many_rows=True,
+    first_in_a_hurry=True,
 )

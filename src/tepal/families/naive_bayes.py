@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Training, combinations, one_by_one
+from tepal.families.base import Family, PreparedRows, combinations, one_by_one
 from tepal.families.covariance import class_means
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
@@ -14,17 +14,17 @@ from tepal.model.graph import Graph
 
 
 @dataclass(frozen=True)
-class _Bells:
+class _GaussianNaiveBayes:
     linear: Linear  # of the inputs beside their squares
 
-    def scores(self, x: Floats) -> list[Floats]:
-        return self.linear.scores(np.hstack([x, x * x]))
+    def log_proba(self, x: Floats) -> list[Floats]:
+        return self.linear.log_proba(np.hstack([x, x * x]))
 
     def graph(self, graph: Graph, x: str) -> str:
         return self.linear.graph(graph, graph.op("Concat", x, graph.op("Mul", x, x), axis=1))
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Bells:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _GaussianNaiveBayes:
     means = class_means(training)
     spreads = class_means(replace(training, x=(training.x - means[training.y]) ** 2))
     widest = training.x.var(0).max() or 1.0
@@ -34,7 +34,7 @@ def _fit(training: Training, group: Sequence[Settings]) -> _Bells:
         weights = np.hstack([means / variances, -0.5 / variances]).T
         constant = (means**2 / variances + np.log(variances)).sum(1) / 2
         maps.append((weights, np.log(training.class_shares()) - constant))
-    return _Bells(Linear(maps))
+    return _GaussianNaiveBayes(Linear(maps))
 
 
 FAMILY = Family(

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, Shape, Training, combinations, one_by_one
+from tepal.families.base import Family, PreparedRows, Shape, combinations, one_by_one
 from tepal.families.covariance import LEAST_VARIANCE, Spectrum, class_means, spectrum
 from tepal.families.settings import Settings, number
 from tepal.model.graph import Graph
 
 
 @dataclass(frozen=True)
-class _Cloud:
+class _ClassGaussian:
     mean: Floats
     shape: Spectrum
     share: float
@@ -30,39 +30,39 @@ class _Cloud:
 
 
 @dataclass(frozen=True)
-class _Clouds:
-    clouds: list[_Cloud]
+class _QuadraticDiscriminant:
+    gaussians: list[_ClassGaussian]
     regularisations: list[float]
 
-    def scores(self, x: Floats) -> list[Floats]:
-        scores = np.empty((len(self.regularisations), len(x), len(self.clouds)))
-        for code, cloud in enumerate(self.clouds):
-            centred = x - cloud.mean
-            squares, total = (centred @ cloud.shape.axes) ** 2, (centred**2).sum(1)
+    def log_proba(self, x: Floats) -> list[Floats]:
+        log_proba = np.empty((len(self.regularisations), len(x), len(self.gaussians)))
+        for code, gaussian in enumerate(self.gaussians):
+            centred = x - gaussian.mean
+            squares, total = (centred @ gaussian.shape.axes) ** 2, (centred**2).sum(1)
             for index, regularisation in enumerate(self.regularisations):
-                along, overall, constant = cloud.terms(regularisation)
-                scores[index, :, code] = squares @ along[:, 0] + total * overall + constant
-        return list(scores)
+                along, overall, constant = gaussian.terms(regularisation)
+                log_proba[index, :, code] = squares @ along[:, 0] + total * overall + constant
+        return list(log_proba)
 
     def graph(self, graph: Graph, x: str) -> str:
-        scores = []
-        for cloud in self.clouds:
-            along, overall, constant = cloud.terms(self.regularisations[0])
-            centred = graph.op("Sub", x, cloud.mean)
-            turned = graph.op("MatMul", centred, cloud.shape.axes)
+        log_proba = []
+        for gaussian in self.gaussians:
+            along, overall, constant = gaussian.terms(self.regularisations[0])
+            centred = graph.op("Sub", x, gaussian.mean)
+            turned = graph.op("MatMul", centred, gaussian.shape.axes)
             total = graph.op("Mul", graph.row_sums(graph.op("Mul", centred, centred)), overall)
             on_axes = graph.affine(graph.op("Mul", turned, turned), along, constant)
-            scores.append(graph.op("Add", on_axes, total))
-        return graph.op("Concat", *scores, axis=1)
+            log_proba.append(graph.op("Add", on_axes, total))
+        return graph.op("Concat", *log_proba, axis=1)
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Clouds:
-    clouds, shares = [], training.class_shares()
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _QuadraticDiscriminant:
+    gaussians, shares = [], training.class_shares()
     for code, mean in enumerate(class_means(training)):
         rows = training.y == code
         shape = spectrum(training.x[rows] - mean, training.weights[rows])
-        clouds.append(_Cloud(mean, shape, shares[code]))
-    return _Clouds(clouds, [settings["reg_param"] for settings in group])
+        gaussians.append(_ClassGaussian(mean, shape, shares[code]))
+    return _QuadraticDiscriminant(gaussians, [settings["reg_param"] for settings in group])
 
 
 def _left_out(shape: Shape) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.families.base import Family, Shape, Training, combinations, with_scikit_learn
+from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
 from tepal.families.bins import ABOUT_BINS, BINS, Bins, fit_bins
 from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.distances import blocks, squared_distances, squared_distances_graph
@@ -49,22 +49,22 @@ class _Kernel:
 
 @dataclass(frozen=True)
 class _Machine:
-    """One duel for each pair of classes, in libsvm's layout. A class's probability is
-    1 / (1 + the sum of the odds against it in its duels) (Price and others, 1995)."""
+    """One-against-one classifiers, in libsvm's layout. A class's probability is
+    1 / (1 + the sum of the odds against it in its pairs) (Price and others, 1995)."""
 
     supports: list[Ints]  # for each class, its support rows
     coefficients: list[Floats]  # for each class, support row × rival
     biases: Floats  # for each (class, rival)
     mirror: Ints  # the place of (rival, class)
-    signs: Floats  # turns a duel's margin into the log odds against the class
+    signs: Floats  # turns a pair's margin into the log odds against the class
 
-    def scores(self, kernel: Floats, place: Ints) -> Floats:
+    def log_proba(self, kernel: Floats, place: Ints) -> Floats:
         parts = zip(self.supports, self.coefficients, strict=True)
         halves = np.hstack([kernel[:, place[rows]] @ weights for rows, weights in parts])
         against = (halves + halves[:, self.mirror] + self.biases) * self.signs
         odds = np.exp(against.clip(-_SUREST, _SUREST)).reshape(len(kernel), len(self.supports), -1)
-        scores: Floats = -np.log(1 + odds.sum(2))
-        return scores
+        log_proba: Floats = -np.log(1 + odds.sum(2))
+        return log_proba
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,13 @@ class _Machines:
     bins: Bins
     whitening: Floats | None
 
-    def scores(self, x: Floats) -> list[Floats]:
+    def log_proba(self, x: Floats) -> list[Floats]:
         x = self.bins.apply(x)
         x = x if self.whitening is None else x @ self.whitening
         used = np.unique(np.concatenate([rows for each in self.machines for rows in each.supports]))
         place, stored = np.searchsorted(used, np.arange(len(self.rows))), self.rows[used]
         kernels = (self.kernel(block, stored) for block in blocks(x, len(used)))
-        parts = [[each.scores(kernel, place) for each in self.machines] for kernel in kernels]
+        parts = [[each.log_proba(kernel, place) for each in self.machines] for kernel in kernels]
         return list(np.concatenate(parts, axis=1))
 
     def graph(self, graph: Graph, x: str) -> str:
@@ -122,7 +122,7 @@ def _kernel(x: Floats, settings: Settings) -> _Kernel:
     return _Kernel(settings["kernel"], float(gamma), settings["degree"], float(settings["coef0"]))
 
 
-def _whitening(training: Training) -> Floats:
+def _whitening(training: PreparedRows) -> Floats:
     """The linear map that makes the typical class a round cloud."""
     pooled = spectrum(training.x - class_means(training)[training.y], training.weights)
     width = training.x.shape[1]
@@ -131,7 +131,7 @@ def _whitening(training: Training) -> Floats:
     return (pooled.axes * factors) @ pooled.axes.T + np.eye(width) * floor**-0.5  # type: ignore[no-any-return]
 
 
-def _fit(training: Training, group: Sequence[Settings]) -> _Machines:
+def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Machines:
     from sklearn.svm import SVC
 
     bins = fit_bins(training.x, group[0]["bins"])

@@ -6,9 +6,9 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tepal.errors import InputError
+from tepal.model.manifest import Manifest
 
 FORMAT = 1
 FILE_NAME = "model.tepal"
@@ -21,7 +21,7 @@ class Archive:
     """The graph takes `values` (double, row × input: see `Column`). It gives `probabilities`
     (float, row × class) and `label` (int64, the class that the decision rule picks)."""
 
-    manifest: dict[str, Any]
+    manifest: Manifest
     graph: bytes
 
 
@@ -34,7 +34,7 @@ def damaged(name: str, cause: object) -> InputError:
 
 def pack(archive: Archive) -> bytes:
     manifest = json.dumps(
-        {"format": FORMAT} | archive.manifest, ensure_ascii=False, allow_nan=False
+        {"format": FORMAT} | archive.manifest.to_json(), ensure_ascii=False, allow_nan=False
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as file:
@@ -57,16 +57,14 @@ def read_archive(path: Path) -> Archive:
         with zipfile.ZipFile(path) as file:
             if sum(entry.file_size for entry in file.infolist()) > MOST_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than 2 GB")
-            manifest = json.loads(file.read(_MANIFEST))
-            newer = manifest["format"] > FORMAT
-            graph = b"" if newer else file.read(_GRAPH)
+            saved = json.loads(file.read(_MANIFEST))
+            if saved["format"] <= FORMAT:
+                return Archive(Manifest.from_json(saved), file.read(_GRAPH))
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise damaged(str(path), error) from error
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(str(path), f"its contents cannot be read: {error}") from error
-    if newer:
-        raise InputError(
-            f"{path} has model format {manifest['format']}, which is newer than this tepal reads "
-            f"(format {FORMAT}). Upgrade tepal to open it."
-        )
-    return Archive(manifest, graph)
+    raise InputError(
+        f"{path} has model format {saved['format']}, which is newer than this tepal reads "
+        f"(format {FORMAT}). Upgrade tepal to open it."
+    )

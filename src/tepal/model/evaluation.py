@@ -2,28 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.levels import LevelMatcher
+from tepal.data.matching import target_position
+from tepal.data.schema import Schema
 from tepal.errors import InputError
-from tepal.judge.metrics import score_predictions
-from tepal.table.cells import distinct
-from tepal.table.encode import Encoder
-from tepal.table.matching import LevelMatcher, target_position
-from tepal.table.table import Table
-from tepal.table.wording import counted, named, quoted
-from tepal.table.words import clean
+from tepal.io.cells import distinct
+from tepal.io.table import Table
+from tepal.io.words import clean, is_gap
+from tepal.metrics import Evaluation, evaluation_of
+from tepal.wording import counted, named, quoted
 
 _UNKNOWN, _NO_CLASS = -1, -2
 
 
 def evaluate_parts(
-    parts: Iterable[tuple[Table, Floats, Ints]], encoder: Encoder, positive: str | None
-) -> dict[str, Any]:
+    parts: Iterable[tuple[Table, Floats, Ints]], schema: Schema, positive: str | None
+) -> Evaluation:
     """Each part is a table with the probabilities and the labels predicted for it."""
-    schema = encoder.schema
     matcher = LevelMatcher(schema.classes)
     strangers: Counter[str] = Counter()
     pieces = []
@@ -33,7 +33,7 @@ def evaluate_parts(
         for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
             label = matcher.find(text)
             if label is None:
-                label = _NO_CLASS if encoder.is_gap(text) else _UNKNOWN
+                label = _NO_CLASS if is_gap(text, schema.missing) else _UNKNOWN
             if label == _UNKNOWN:
                 strangers[clean(text)] += count
             found.append(label)
@@ -53,21 +53,11 @@ def evaluate_parts(
             f"The model does not know the class of {counted(strangers.total(), 'row')} "
             f"({named(strangers)}). Each counts as an error."
         )
-    labels, predicted = labels[scored], predicted[scored]
-    scores = score_predictions(
-        labels,
-        predicted,
+    evaluation = evaluation_of(
+        labels[scored],
+        predicted[scored],
         probabilities[scored],
+        schema.classes,
         positive=None if positive is None else matcher.find(positive),
     )
-    size = len(schema.classes)
-    # An unknown class is label -1, which lands in the extra last row.
-    counts = np.bincount(labels % (size + 1) * size + predicted, minlength=(size + 1) * size)
-    return {
-        **scores,
-        "rows": len(labels),
-        "classes": list(schema.classes),
-        "confusion": counts.reshape(size + 1, size)[:size].tolist(),
-        "unknown_classes": dict(strangers),
-        "warnings": warnings,
-    }
+    return replace(evaluation, unknown_classes=dict(strangers), warnings=warnings)

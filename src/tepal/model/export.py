@@ -7,16 +7,21 @@ from collections.abc import Sequence
 import onnx
 from onnx import ModelProto, TensorProto, helper
 
-import tepal
+from tepal.data.schema import UNSEEN, Column, Schema
+from tepal.io.numbers import parse_number
+from tepal.io.words import ALWAYS_GAPS, MAYBE_GAPS
+from tepal.io.writers import free_names
 from tepal.model.graph import DOUBLE, FLOAT, INPUT, OPSETS, Graph, Node
 from tepal.model.graph_proto import node_proto
-from tepal.model.output import free_names
 from tepal.model.predictor import Model
-from tepal.table.numbers import parse_number
-from tepal.table.schema import UNSEEN, Column, Schema
+from tepal.version import __version__
 
 _ML = "ai.onnx.ml"
-_GAPS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "None", "none", "NULL", "null")
+# The graph cannot fold case, so it gets the usual spellings of each mark.
+_GAPS = sorted(
+    {"NaN", "NaT"}
+    | {case(mark) for mark in ALWAYS_GAPS | MAYBE_GAPS for case in (str, str.upper, str.title)}
+)
 _CONVENTIONS = {
     "number": "double, rows × 1. NaN and infinities are gaps.",
     "date": "double, rows × 1: days since 1970-01-01 UTC. NaN is a gap.",
@@ -63,7 +68,7 @@ def named_graph(model: Model) -> ModelProto:
         opset_imports=[helper.make_opsetid(*pair) for pair in versions.items()],
         ir_version=saved.ir_version,
         producer_name="tepal",
-        producer_version=tepal.__version__,
+        producer_version=__version__,
     )
     helper.set_model_props(result, _metadata(model, label, probabilities))
     onnx.checker.check_model(result)
@@ -106,6 +111,6 @@ def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
         ],
         "outputs": {"label": label, "probabilities": probabilities},
         "conventions": _CONVENTIONS,
-        "expected": model.archive.manifest.get("expected"),
+        "expected": model.archive.manifest.to_json()["expected"],
     }
     return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}

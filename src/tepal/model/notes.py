@@ -5,11 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tepal.data.encode import Oddity, Remark
+from tepal.data.schema import Column
 from tepal.errors import InputError
-from tepal.table.dates import date_text
-from tepal.table.encode import Oddity, Remark
-from tepal.table.schema import Column
-from tepal.table.wording import counted, listed, named, quoted
+from tepal.findings import Finding
+from tepal.io.dates import date_text
+from tepal.io.table import Table
+from tepal.wording import counted, listed, named, quoted
 
 _MOST_EXAMPLES = 4
 _MOST_WARNINGS = 20
@@ -73,17 +75,18 @@ def refuse_unreadable(remarks: list[Remark], rows: int, *, strict: bool) -> None
             )
 
 
-class Summary:
+class Warnings:
     """Warnings about a table that arrives in parts."""
 
     def __init__(self) -> None:
         self.rows = 0
-        self.messages: dict[str, None] = {}  # of the reader, in order and once each
+        self._findings: dict[Finding, None] = {}  # of the reader, in order and once each
         self._counts: Counter[tuple[Column, Oddity]] = Counter()
         self._rows: dict[tuple[Column, Oddity], list[int]] = defaultdict(list)
         self._texts: dict[tuple[Column, Oddity], dict[str, None]] = defaultdict(dict)
 
-    def add(self, remarks: Iterable[Remark], rows: int) -> None:
+    def add(self, table: Table, remarks: Iterable[Remark]) -> None:
+        self._findings |= dict.fromkeys(it for it in table.findings if it.kind != "header")
         for remark in remarks:
             key = remark.column, remark.kind
             self._counts[key] += len(remark.rows)
@@ -92,14 +95,17 @@ class Summary:
             if len(self._texts[key]) < _MOST_EXAMPLES:
                 codes = np.unique(remark.codes)[:_MOST_EXAMPLES]
                 self._texts[key] |= dict.fromkeys(remark.texts[code] for code in codes)
-        self.rows += rows
+        self.rows += len(table)
 
-    def warnings(self) -> list[str]:
+    def messages(self, *, only_serious: bool = False) -> list[str]:
+        """Gaps are not serious, and nor is a note on how the file was read."""
+        told = [it.message for it in self._findings if it.serious or not only_serious]
         keys = sorted(self._counts, key=lambda key: key[1] == "gap")
+        keys = [key for key in keys if key[1] != "gap" or not only_serious]
         lines = [self._warning(*key) for key in keys[:_MOST_WARNINGS]]
         if len(keys) > _MOST_WARNINGS:
             lines.append(f"There are {len(keys) - _MOST_WARNINGS:,} more such warnings.")
-        return [*self.messages, *lines]
+        return [*told, *lines]
 
     def _warning(self, column: Column, kind: Oddity) -> str:
         count, texts = self._counts[column, kind], named(self._texts[column, kind])

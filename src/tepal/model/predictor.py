@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,18 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tepal.arrays import Floats, Ints
-from tepal.errors import InputError
+from tepal.data.encode import Encoder, Remark
+from tepal.data.matching import input_positions
+from tepal.data.schema import Schema
+from tepal.errors import InputError, warn
+from tepal.io.atomic import replacing
+from tepal.io.cells import from_numpy, text_array, text_scalar
+from tepal.io.read import Upload, is_file, read_table, stream_table
+from tepal.io.table import Table
+from tepal.io.writers import Part, free_names, writer_for
+from tepal.mentions import spell
+from tepal.metrics import Evaluation
 from tepal.model import archive as archives
-from tepal.model.notes import CellError, Summary, notes_by_row, refuse_unreadable
-from tepal.model.output import Part, free_names, replacing, writer_for
+from tepal.model.notes import CellError, Warnings, notes_by_row, refuse_unreadable
 from tepal.model.runtime import InferenceSession, SessionOptions
-from tepal.table.cells import from_numpy, text_array, text_scalar
-from tepal.table.encode import Encoder, Remark
-from tepal.table.matching import input_positions
-from tepal.table.read import Upload, is_file, read_table, stream_table
-from tepal.table.schema import Schema
-from tepal.table.table import Table
-from tepal.table.wording import quoted
+from tepal.wording import quoted
 
 __all__ = ["Answers", "CellError", "Model", "Upload", "load"]
 
@@ -46,16 +49,28 @@ class _Scored:
 
 
 class Model:
-    """A trained classifier, with its preparation.
+    """A trained classifier, with its preprocessing. Get one from `load`, or as `Run.model`.
 
-    `rows` may be a pandas or Polars frame, a dict, a list of dicts, a path, or an array or list
-    of lists with the inputs in order. Named columns may come in any order.
+    The `rows` of each method may be a pandas or Polars frame, a dict, a list of dicts, a path, or
+    an array or list of lists with the inputs in order. Named columns may come in any order.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
+
+    Examples
+    --------
+    >>> import tepal
+    >>> model = tepal.compare("iris", models="lda").model
+    >>> model.predict([[5.0, 3.4, 1.5, 0.2]])
+    array(['setosa'], dtype=object)
     """
 
     def __init__(self, archive: archives.Archive, name: str = "The model") -> None:
-        self.archive = archive
+        self.archive, self.manifest = archive, archive.manifest
+        self.schema = self.manifest.schema
         try:
-            self.schema = Schema.from_json(archive.manifest["schema"])
             self._encoder = Encoder(self.schema)
             self.classes_ = _typed_classes(self.schema)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -79,17 +94,43 @@ class Model:
     def __repr__(self) -> str:
         schema = self.schema
         return (
-            f"<tepal.Model {self.archive.manifest.get('winner')}: {schema.target!r}, "
+            f"<tepal.Model {self.manifest.winner}: {schema.target!r}, "
             f"{len(schema.classes)} classes, {len(schema.columns)} inputs>"
         )
 
     def predict(self, rows: Any) -> NDArray[Any]:
-        """The class of each row, taken from `classes_`."""
-        return self.classes_.take(np.concatenate([part.labels for part in self._score(rows)]))
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Labels from `classes_`. With a tuned decision rule, not always the likeliest.
+
+        Warns
+        -----
+        TepalWarning
+            For values that are unreadable, infinite, unseen or far outside the training range.
+        """
+        labels = [part.labels for part in self._score_and_warn(rows)]
+        return self.classes_.take(np.concatenate(labels))
 
     def predict_proba(self, rows: Any) -> Floats:
-        """Row × class, in the order of `classes_`."""
-        return np.concatenate([part.probabilities for part in self._score(rows)])
+        """Give each row's calibrated probabilities. Warns as `predict` does.
+
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of `classes_`.
+        """
+        return np.concatenate([part.probabilities for part in self._score_and_warn(rows)])
 
     def answer(self, rows: Any, *, strict: bool = False) -> Answers:
         """Labels as text, probabilities, and each row's notes.
@@ -122,23 +163,50 @@ class Model:
         error, `file` may hold the first rows.
         """
         write = writer_for(file_format)
-        summary = Summary()
+        summary = Warnings()
         source = source if is_file(source) else read_table(source)
         scored = self._score(source, sheet=sheet, encoding=encoding, summary=summary)
         write(map(self._part_of, scored), file)
-        return summary.warnings()
+        return list(map(spell, summary.messages()))
 
     def evaluate(
         self, rows: Any, *, sheet: str | int | None = None, encoding: str | None = None
     ) -> dict[str, Any]:
-        """Scores on labelled rows, with `rows`, `warnings` and `confusion` (true × predicted)."""
+        """Score the model on rows whose class is known. Warns as `predict` does.
+
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+        sheet, encoding : optional
+            As for `tepal.compare`.
+
+        Returns
+        -------
+        dict
+            Each metric, `rows`, `classes`, `confusion` (true × predicted), `unknown_classes` and
+            `warnings`.
+        """
+        summary = Warnings()
+        result = self.evaluation(rows, summary, sheet=sheet, encoding=encoding)
+        for message in summary.messages(only_serious=True):
+            warn(message)
+        return result.to_json()
+
+    def evaluation(
+        self,
+        rows: Any,
+        summary: Warnings,
+        *,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+    ) -> Evaluation:
+        """What `evaluate` gives, typed and with no warning raised."""
         from tepal.model.evaluation import evaluate_parts
 
-        summary = Summary()
         scored = self._score(rows, sheet=sheet, encoding=encoding, summary=summary)
         parts = ((part.table, part.probabilities, part.labels) for part in scored)
-        result = evaluate_parts(parts, self._encoder, self.archive.manifest.get("positive"))
-        return result | {"warnings": result["warnings"] + summary.warnings()}
+        result = evaluate_parts(parts, self.schema, self.manifest.positive)
+        return replace(result, warnings=result.warnings + summary.messages())
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model to a file, or as `model.tepal` in a folder that exists."""
@@ -171,10 +239,10 @@ class Model:
         strict: bool = False,
         sheet: str | int | None = None,
         encoding: str | None = None,
-        summary: Summary | None = None,
+        summary: Warnings | None = None,
     ) -> Iterator[_Scored]:
         day_first: dict[str, bool] = {}
-        tables = stream_table(rows, self.schema, sheet=sheet, encoding=encoding)
+        tables = stream_table(rows, self.schema.expected_columns, sheet=sheet, encoding=encoding)
         for number, table in enumerate(tables):
             if not table.columns:
                 raise InputError("There are no rows to predict. Give at least one.")
@@ -182,10 +250,14 @@ class Model:
             if number == 0 or strict:
                 refuse_unreadable(encoded.remarks, len(table), strict=strict)
             if summary:
-                summary.add(encoded.remarks, len(table))
-                told = [it.message for it in table.findings if it.kind != "header"]
-                summary.messages |= dict.fromkeys(told)
+                summary.add(table, encoded.remarks)
             yield _Scored(table, *self.run(encoded.values), encoded.remarks)
+
+    def _score_and_warn(self, rows: Any) -> Iterator[_Scored]:
+        summary = Warnings()
+        yield from self._score(rows, summary=summary)
+        for message in summary.messages(only_serious=True):
+            warn(message)
 
     def _require_fields(self, rows: list[Any]) -> None:
         names = {column.name for column in self.schema.columns}
@@ -223,5 +295,22 @@ def _typed_classes(schema: Schema) -> NDArray[Any]:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a `model.tepal` file, or the folder that holds one. No code in the file is run."""
+    """Open a saved model. No code in the file is run, and no training library is imported.
+
+    Parameters
+    ----------
+    path : str or path
+        A `model.tepal` file, or the folder that holds one.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import tepal
+    >>> run = tepal.compare("iris", models="lda", out="flowers")
+    >>> tepal.load("flowers").classes_.tolist()
+    ['setosa', 'versicolor', 'virginica']
+    """
     return Model(archives.read_archive(Path(path).expanduser()), str(path))

@@ -1,12 +1,12 @@
 """Summaries of each class, saved with a model so that its page needs no training rows."""
 
 import math
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.table.schema import Schema
+from tepal.data.schema import Schema
 
 FEWEST_ROWS = 5  # a summary of fewer would give the rows themselves away
 _MOST_SUMMARIES = 100_000  # classes × inputs; beyond it only the largest classes are summarised
@@ -16,15 +16,31 @@ _LARGEST = 1e150  # its square is finite
 _MIDDLE_HALF = np.linspace(0.25, 0.75, 11)
 
 
-def profile_of(schema: Schema, values: Floats, labels: Ints) -> dict[str, Any]:
-    """Plain JSON: `counts` by class, an entry in `columns` for each input, and `reach`.
+class Summary(TypedDict, total=False):
+    """Of one input, in one class or in all rows."""
 
-    An input has a summary of `all` rows and one for each of its `classes`, or null where the rows
-    are too few. For a number or date it holds `low` and `high` (the 10th and 90th percentiles) and
-    `typical`, the mean of the middle half: medians, side by side, are often a training row. For a
-    category it holds `typical` and `shares`, which lists [level, share], with levels as indices.
-    `reach` is the `remoteness` beyond which a row is unlike those of training.
-    """
+    low: float  # the 10th percentile
+    high: float  # the 90th
+    # The commonest level, or the mean of the middle half: a row of medians is often a training row.
+    typical: float
+    shares: list[list[float]]  # of a category: pairs of a level's index and its share
+
+
+class ColumnProfile(TypedDict):
+    decimals: int
+    all: Summary | None  # None where the rows are too few
+    classes: list[Summary | None]
+
+
+class Profile(TypedDict):
+    """Plain JSON, since the web page reads it as it is."""
+
+    counts: list[int] | None  # by class
+    columns: list[ColumnProfile]
+    reach: float  # the `remoteness` beyond which a row is unlike those of training
+
+
+def profile_of(schema: Schema, values: Floats, labels: Ints) -> Profile:
     width, counts = len(schema.columns), np.bincount(labels, minlength=len(schema.classes))
     largest = np.argsort(-counts, kind="stable")[: max(2, _MOST_SUMMARIES // width)].tolist()
     most = int(np.clip(_MOST_SAMPLED_CELLS // (width * len(largest)), 50, 5_000))
@@ -35,7 +51,7 @@ def profile_of(schema: Schema, values: Floats, labels: Ints) -> dict[str, Any]:
 
     shuffled, everyone = labels[order], sample(order)
     by_class = {at: _summaries(schema, sample(order[shuffled == at])) for at in largest}
-    columns = [
+    columns: list[ColumnProfile] = [
         {
             "decimals": _decimals(everyone[:, at]),
             "all": overall,
@@ -43,16 +59,17 @@ def profile_of(schema: Schema, values: Floats, labels: Ints) -> dict[str, Any]:
         }
         for at, overall in enumerate(_summaries(schema, everyone))
     ]
-    farthest = np.quantile(Surroundings(columns).remoteness(everyone), 0.995, method="lower")
+    farthest = np.quantile(ClassDistances(columns).remoteness(everyone), 0.995, method="lower")
     return {"counts": counts.tolist(), "columns": columns, "reach": round(1.3 * float(farthest), 3)}
 
 
-class Surroundings:
+class ClassDistances:
     """How far rows lie from the nearest class, judged by their numbers and dates."""
 
-    def __init__(self, columns: list[dict[str, Any]]) -> None:
-        def figures(summary: dict[str, Any] | None) -> list[float]:
-            return [(summary or {}).get(key, math.nan) for key in ("low", "typical", "high")]
+    def __init__(self, columns: list[ColumnProfile]) -> None:
+        def figures(summary: Summary | None) -> list[float]:
+            own, nan = summary or {}, math.nan
+            return [own.get("low", nan), own.get("typical", nan), own.get("high", nan)]
 
         cells = [[figures(it) for it in (column["all"], *column["classes"])] for column in columns]
         low, typical, high = np.array(cells).T  # all rows, then each class × input
@@ -73,7 +90,7 @@ class Surroundings:
         return np.where(nearest > 0, np.sqrt(nearest), 0)
 
 
-def _summaries(schema: Schema, values: Floats) -> list[dict[str, Any] | None]:
+def _summaries(schema: Schema, values: Floats) -> list[Summary | None]:
     if len(values) < FEWEST_ROWS:
         return [None] * len(schema.columns)
     filled = np.isfinite(values).sum(axis=0)
@@ -85,19 +102,19 @@ def _summaries(schema: Schema, values: Floats) -> list[dict[str, Any] | None]:
     )
     low, *middle, high = below + (above - below) * (places % 1)
     typical = np.mean(middle, axis=0)
-    summaries: list[dict[str, Any] | None] = []
+    summaries: list[Summary | None] = []
     for at, column in enumerate(schema.columns):
         if filled[at] < FEWEST_ROWS:
             summaries.append(None)
         elif column.kind == "category":
             summaries.append(_common_levels(ordered[: filled[at], at]))
         else:
-            figures = {"low": low[at], "typical": typical[at], "high": high[at]}
-            summaries.append({key: _short(it, high[at] - low[at]) for key, it in figures.items()})
+            ends = [_short(it[at], high[at] - low[at]) for it in (low, typical, high)]
+            summaries.append({"low": ends[0], "typical": ends[1], "high": ends[2]})
     return summaries
 
 
-def _common_levels(codes: Floats) -> dict[str, Any] | None:
+def _common_levels(codes: Floats) -> Summary | None:
     levels, counts = np.unique(codes.astype(int), return_counts=True)
     common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     shares = [

@@ -1,13 +1,1 @@
-"""The offline report."""
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from tepal.run.result import Exploration
-
-
-def render_report(run: "Exploration") -> str:
-    """One HTML page that needs no network."""
-    from tepal.report.page import render_page
-
-    return render_page(run)
+"""The offline report and the notebook display. They read only the record."""

@@ -42,7 +42,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     kind: ClassVar[str] = "table"
     title: str
     sentence: str
@@ -56,7 +56,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextBlock:
     kind: ClassVar[str] = "text"
     title: str = ""
     paragraphs: Sequence[str] = ()
@@ -68,7 +68,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Option:
+class Choice:
     label: str
     blocks: Sequence["Block"]
     group: str = ""
@@ -76,16 +76,16 @@ class Option:
 
 @dataclass(frozen=True)
 class Switch:
-    """Shows one option at a time. Switches with the same label move together."""
+    """Shows one choice at a time. Switches with the same label move together."""
 
     kind: ClassVar[str] = "switch"
     label: str
-    options: Sequence[Option]
+    choices: Sequence[Choice]
     selected: int = 0
     name: str = ""
 
 
-Block = Chart | Table | Text | Switch
+Block = Chart | TableBlock | TextBlock | Switch
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,12 @@ class Section:
     blocks: Sequence[Block]
 
 
-def switch(label: str, options: Sequence[Option], selected: int = 0, name: str = "") -> list[Block]:
+def switch(label: str, choices: Sequence[Choice], selected: int = 0, name: str = "") -> list[Block]:
     """With nothing to choose between, only the blocks."""
-    if len(options) > 1:
-        return [Switch(label, options, selected, name)]
-    return [block for option in options for block in option.blocks]
+    if len(choices) > 1:
+        return [Switch(label, choices, selected, name)]
+    return [block for choice in choices for block in choice.blocks]
 
 
-def missing(title: str, reason: object, width: Width = "full") -> Text:
-    return Text(title, [f"Not available: {reason}."], width=width)
+def missing(title: str, reason: object, width: Width = "full") -> TextBlock:
+    return TextBlock(title, [f"Not available: {reason}."], width=width)

@@ -1,36 +1,38 @@
 """Put the sections together as one HTML file."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import replace
 from importlib.resources import files
 from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
-from threadpoolctl import threadpool_limits
 
-from tepal.inspect.inspection import inspect
-from tepal.inspect.survey import Survey, survey_of
+from tepal.errors import is_debugging
+from tepal.findings import Finding
+from tepal.mentions import as_flag, spelling
+from tepal.record.diagnostics import (
+    MOST_CLASSES,
+)
+from tepal.record.record import Record
 from tepal.report.blocks import Section, Spec, missing
 from tepal.report.palette import class_colour
 from tepal.report.sections.comparison import comparison_section
 from tepal.report.sections.models import models_section
 from tepal.report.sections.repeat import repeat_section
 from tepal.report.sections.study import study_section
-from tepal.report.sections.table import MOST_CLASSES, data_section
+from tepal.report.sections.table import data_section
 from tepal.report.sections.verdict import answer_of
 from tepal.report.sections.why import why_section
-from tepal.run.result import Exploration, Run
-from tepal.run.summary import table_sentence
-from tepal.table.dataset import Finding
+from tepal.report.summary import table_sentence
 
 _HERE = Path(__file__).parent
 _STYLES = ("theme.css", "page.css", "blocks.css", "print.css")
-_SCRIPTS = ("tooltip.js", "charts.js", "export.js", "controls.js")
+_CHART_SCRIPTS = ("tooltip.js", "charts.js", "export.js")
 
 
 def _assets(names: Sequence[str]) -> Markup:
@@ -47,53 +49,48 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`(.+?)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _findings(table: Exploration, runs: Sequence[Run]) -> list[Finding]:
+def _findings(record: Record) -> list[Finding]:
     """Those of a study's later runs are named for their run."""
     further = [
-        Finding(each.kind, f"In run {run.spec.name}: {each.message}", each.serious)
-        for run in runs[1:]
+        replace(each, message=f"In run {run.options.name}: {each.message}")
+        for run in record.comparisons[1:]
         for each in run.findings
-        if each not in table.findings
+        if each not in record.findings
     ]
-    return [*table.findings, *further]
+    return [each.spelled() for each in (*record.findings, *further)]
 
 
 def _guarded(name: str, build: Callable[[], Section | None]) -> Section | None:
-    """The report is written before the model is, so a fault in it must not cost the run."""
+    """A fault in one section must not cost the others."""
     try:
         return build()
     except Exception as error:
-        if os.environ.get("TEPAL_DEBUG"):
+        if is_debugging():
             raise
         reason = f"drawing it failed with {type(error).__name__}; TEPAL_DEBUG=1 shows where"
         return Section(name, name.capitalize(), "", [missing("", reason)])
 
 
-def _sections(
-    table: Exploration, runs: Sequence[Run], survey: Survey, notes: Sequence[str]
-) -> list[Section]:
+def _sections(record: Record, notes: Sequence[str]) -> list[Section]:
+    runs = record.comparisons
     builders: dict[str, Callable[[], Section | None]] = {
-        "study": lambda: study_section(runs) if runs else None,
-        "data": lambda: data_section(table, runs, survey, notes),
+        "study": lambda: study_section(record),
+        "data": lambda: data_section(record, notes),
     }
     if runs:
-        inspection = cache(lambda: inspect(runs, survey))
         builders |= {
-            "comparison": lambda: comparison_section(runs, inspection().portraits),
-            "models": lambda: models_section(runs, inspection()),
-            "why": lambda: why_section(runs[0], survey, inspection()),
+            "comparison": lambda: comparison_section(runs),
+            "models": lambda: models_section(runs),
+            "why": lambda: why_section(runs[0], record.profile),
         }
-    builders["repeat"] = lambda: repeat_section(table)
+    builders["repeat"] = lambda: repeat_section(record)
     return list(filter(None, starmap(_guarded, builders.items())))
 
 
-def render_page(table: Exploration) -> str:
-    runs = [table, *table.others] if isinstance(table, Run) else []
-    findings, classes = _findings(table, runs), table.dataset.schema.classes
-    notes = [each.message for each in findings if not each.serious]
-    with threadpool_limits(1):  # on products this small, threads cost more than they save
-        sections = _sections(table, runs, survey_of(table.dataset), notes)
+def render_template(name: str, record: Record, scripts: Sequence[str], **facts: Any) -> str:
+    """A page that needs no network. `scripts` are those beyond what draws the charts."""
     specs: list[Spec] = []
+    classes = list(record.table.classes)
 
     def register(spec: Spec) -> int:
         specs.append(spec)
@@ -113,15 +110,26 @@ def render_page(table: Exploration) -> str:
         "colours": [class_colour(code) for code in range(len(classes))],
         "most_classes": MOST_CLASSES,
     }
-    return templates.get_template("page.html").render(
-        title=table.study.title or table.dataset.name,
-        about=[each for each in table.study.about.split("\n\n") if each.strip()],
-        size=table_sentence(table),
-        answer=answer_of(runs[0]) if runs else None,
-        warnings=[each.message for each in findings if each.serious],
-        sections=sections,
+    return templates.get_template(name).render(
+        title=record.study.title or record.table.name,
         specs=specs,
         styles=_assets(_STYLES),
-        scripts=_assets(_SCRIPTS),
+        scripts=_assets([*_CHART_SCRIPTS, *scripts]),
         vega=Markup(files("tepal_charts").joinpath("vega.js").read_text("utf-8")),  # hatch_build.py
+        **facts,
     )
+
+
+def render_report(record: Record) -> str:
+    with spelling(as_flag):  # as the commands in the report are
+        findings = _findings(record)
+        return render_template(
+            "page.html",
+            record,
+            ["controls.js"],
+            about=[each for each in record.study.about.split("\n\n") if each.strip()],
+            size=table_sentence(record.table),
+            answer=answer_of(record.comparisons[0]) if record.comparisons else None,
+            warnings=[each.message for each in findings if each.serious],
+            sections=_sections(record, [each.message for each in findings if not each.serious]),
+        )

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tepal.inspect.survey import Measure
-from tepal.judge.metrics import TITLES
+from tepal.metrics import TITLES
+from tepal.options import Metric
+from tepal.record.profile import CategorySummary, InputSummary, Measure
 from tepal.report.blocks import Cell
-from tepal.table.schema import Column
-from tepal.table.wording import counted
+from tepal.wording import counted
 
 NOT_AVAILABLE = "not available"
 _PERCENTAGES = ("accuracy", "balanced_accuracy")
@@ -21,7 +21,7 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def metric_title(metric: str) -> str:
+def metric_title(metric: Metric) -> str:
     return capital(TITLES[metric])
 
 
@@ -35,13 +35,13 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def score(metric: str, value: float | None) -> str:
+def score(metric: Metric, value: float | None) -> str:
     if value is None:
         return NOT_AVAILABLE
     return f"{value:.1%}" if metric in _PERCENTAGES else f"{round(value, 3) + 0.0:.3f}"
 
 
-def score_cell(metric: str, value: float | None, why_not: str = "") -> Cell:
+def score_cell(metric: Metric, value: float | None, why_not: str = "") -> Cell:
     return Cell(score(metric, value), value, is_number=True, note=why_not if value is None else "")
 
 
@@ -53,22 +53,20 @@ def class_cell(classes: Sequence[str], code: int) -> Cell:
     return Cell(classes[code], class_code=code)
 
 
-def typed(column: Column, value: float, digits: int = 10) -> str:
-    """A typed value as the user would write it."""
-    if math.isnan(value):
-        return "–"
-    if column.kind == "category":
-        return column.levels[int(value)]
-    if column.kind == "date":
+def written(value: float | str | None, is_date: bool = False, digits: int = 10) -> str:
+    """A cell as the user would write it."""
+    if value is None or isinstance(value, str):
+        return "–" if value is None else value
+    if is_date:
         moment = str(np.datetime64(round(value * 86_400), "s"))
         return moment[:10] if digits < 10 else moment.removesuffix("T00:00:00").replace("T", " ")
     return number(value, digits)
 
 
-def typed_cell(column: Column, value: float, digits: int = 10) -> Cell:
-    is_number = column.kind != "category"
-    order = float(value) if is_number and math.isfinite(value) else None
-    return Cell(typed(column, value, digits), order, is_number)
+def value_cell(column: InputSummary, value: float | str | None, digits: int = 10) -> Cell:
+    order = value if isinstance(value, float) and math.isfinite(value) else None
+    is_number = not isinstance(column.values, CategorySummary)
+    return Cell(written(value, column.is_date, digits), order, is_number)
 
 
 def setting(value: Any) -> str:

@@ -1,1 +1,1 @@
-"""Folds, the schedule of fits, and the workers that run them."""
+"""Folds, successive halving and the time budget: which settings are fitted on which rows."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from tepal.arrays import Bools, Floats, Ints
 from tepal.errors import InputError
+from tepal.mentions import option
 
-_MOST_PLACED_UNITS = 3000
+_MOST_PLACED_GROUPS = 3000
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,13 @@ class Fold:
     repeat: int
     number: int
     train: Ints
-    held: Ints
+    held_out: Ints
 
 
 @dataclass(frozen=True)
 class Folds:
     each: tuple[Fold, ...]
-    timed: bool = False
+    in_time_order: bool = False
 
     @property
     def repeats(self) -> int:
@@ -32,52 +33,58 @@ class Folds:
     @cached_property
     def rows(self) -> Ints:
         """The rows held out once in every repeat, in order. With time, all but the earliest."""
-        return np.sort(np.concatenate([fold.held for fold in self.each if fold.repeat == 0]))
+        return np.sort(np.concatenate([fold.held_out for fold in self.each if fold.repeat == 0]))
 
     @cached_property
     def numbers(self) -> Ints:
         """Repeat × position in `rows`: the fold that holds it out."""
         numbers = np.empty((self.repeats, len(self.rows)), np.int32)
         for fold in self.each:
-            numbers[fold.repeat, np.searchsorted(self.rows, fold.held)] = fold.number
+            numbers[fold.repeat, np.searchsorted(self.rows, fold.held_out)] = fold.number
         return numbers
 
-    def taught(self, labels: Ints) -> Bools:
+    def class_seen(self, labels: Ints) -> Bools:
         """Repeat × position in `rows`: whether the fold trained on any row of that class."""
-        taught = np.empty(self.numbers.shape, bool)
+        class_seen = np.empty(self.numbers.shape, bool)
         for fold in self.each:
             known = np.bincount(labels[fold.train], minlength=labels.max() + 1) > 0
-            taught[fold.repeat, np.searchsorted(self.rows, fold.held)] = known[labels[fold.held]]
-        return taught
+            class_seen[fold.repeat, np.searchsorted(self.rows, fold.held_out)] = known[
+                labels[fold.held_out]
+            ]
+        return class_seen
 
-    def part(self, units: Ints) -> bool:
-        """Whether some unit has rows on both sides of a fold."""
-        return any(np.isin(units[fold.held], units[fold.train]).any() for fold in self.each)
+    def splits_a_group(self, groups: Ints) -> bool:
+        """Whether some group has rows on both sides of a fold."""
+        return any(np.isin(groups[fold.held_out], groups[fold.train]).any() for fold in self.each)
 
 
-def _units(labels: Ints, units: Ints | None, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """Each row's unit, coded from 0, and the units in a random order within each class."""
-    codes = np.arange(len(labels)) if units is None else np.unique(units, return_inverse=True)[1]
+def _shuffled_groups(
+    labels: Ints, groups: Ints | None, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Each row's group, coded from 0, and the groups in a random order within each class."""
+    codes = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
     typical = np.empty(codes.max() + 1, labels.dtype)
     typical[codes] = labels
     shuffled = random.permutation(len(typical))
     return codes, shuffled[np.argsort(typical[shuffled], kind="stable")]
 
 
-def _deal(labels: Ints, units: Ints | None, count: int, random: np.random.Generator) -> Ints:
-    """Deal units out class by class. The large ones go first, each where it evens things most."""
-    codes, order = _units(labels, units, random)
+def _deal(labels: Ints, groups: Ints | None, count: int, random: np.random.Generator) -> Ints:
+    """Deal groups out class by class. The large ones go first, each where it evens things most."""
+    codes, order = _shuffled_groups(labels, groups, random)
     sizes, totals = np.bincount(codes), np.bincount(labels)
     by_size = order[np.argsort(-sizes[order], kind="stable")]
-    large = by_size[: min(_MOST_PLACED_UNITS, (sizes > 1).sum())]
+    large = by_size[: min(_MOST_PLACED_GROUPS, (sizes > 1).sum())]
     homes, filled = np.full(len(sizes), -1), np.zeros((count, len(totals)))
     if len(large):
         grouped, ends = labels[np.argsort(codes)], np.cumsum(sizes)
-        for unit in large:
-            counts = np.bincount(grouped[ends[unit] - sizes[unit] : ends[unit]], None, len(totals))
+        for group in large:
+            counts = np.bincount(
+                grouped[ends[group] - sizes[group] : ends[group]], None, len(totals)
+            )
             shares = counts / totals.clip(1)
-            homes[unit] = np.argmin(filled @ shares + 1e-6 * filled.sum(1))
-            filled[homes[unit]] += shares
+            homes[group] = np.argmin(filled @ shares + 1e-6 * filled.sum(1))
+            filled[homes[group]] += shares
     small = order[homes[order] < 0]
     homes[small] = np.argsort(filled.sum(1), kind="stable")[np.arange(len(small)) % count]
     return homes[codes]
@@ -91,19 +98,19 @@ def _cut(rows: Ints, numbers: Ints, repeat: int) -> list[Fold]:
 
 
 def stratified(
-    rows: Ints, labels: Ints, units: Ints | None, *, count: int, repeats: int, seed: int
+    rows: Ints, labels: Ints, groups: Ints | None, *, count: int, repeats: int, seed: int
 ) -> Folds:
-    """`labels` and `units` cover the whole dataset."""
-    own_units = None if units is None else units[rows]
-    available = len(rows) if own_units is None else len(np.unique(own_units))
+    """`labels` and `groups` cover the whole dataset."""
+    own_groups = None if groups is None else groups[rows]
+    available = len(rows) if own_groups is None else len(np.unique(own_groups))
     if available < count:
-        what = "rows" if own_units is None else "groups"
+        what = "rows" if own_groups is None else "groups"
         raise InputError(
             f"{count} folds need at least {count} {what}, and there are {available}. "
-            f"Give more {what} or fewer --folds."
+            f"Give more {what} or fewer {option('folds')}."
         )
     random = np.random.default_rng(seed)
-    dealt = (_deal(labels[rows], own_units, count, random) for _ in range(repeats))
+    dealt = (_deal(labels[rows], own_groups, count, random) for _ in range(repeats))
     return Folds(
         tuple(f for repeat, numbers in enumerate(dealt) for f in _cut(rows, numbers, repeat))
     )
@@ -127,27 +134,29 @@ def in_time_order(rows: Ints, times: Floats, groups: Ints | None, *, count: int)
         starts = starts[starts > moments[0]]
     if len(starts) < 2:
         raise InputError(
-            "--time needs the rows spread over at least three different times: one to train on, "
-            "one to choose by and one to score. Give a finer column, or leave --time out."
+            f"{option('time')} needs the rows spread over at least three different times: one to "
+            "train on, one to choose by and one to score. Give a finer column, or leave "
+            f"{option('time')} out."
         )
     blocks, folds = np.searchsorted(starts, times[rows], side="right"), []
     for number in range(len(starts)):
-        train, held = rows[blocks <= number], rows[blocks == number + 1]
+        train, held_out = rows[blocks <= number], rows[blocks == number + 1]
         if groups is not None:
-            train = train[~np.isin(groups[train], groups[held])]
+            train = train[~np.isin(groups[train], groups[held_out])]
         if not len(train):
             raise InputError(
-                "With both --time and --group, a block has no earlier rows from other groups to "
-                "train on. Leave out --group if new rows will come from the same groups."
+                f"With both {option('time')} and {option('group')}, a block has no earlier rows "
+                f"from other groups to train on. Leave out {option('group')} if new rows will come "
+                "from the same groups."
             )
-        folds.append(Fold(0, number, train, held))
-    return Folds(tuple(folds), timed=True)
+        folds.append(Fold(0, number, train, held_out))
+    return Folds(tuple(folds), in_time_order=True)
 
 
 def hold_out(
     rows: Ints,
     labels: Ints,
-    units: Ints | None,
+    groups: Ints | None,
     times: Floats | None,
     *,
     share: float,
@@ -159,15 +168,15 @@ def hold_out(
         moments, counts = np.unique(times[rows], return_counts=True)
         later = np.cumsum(counts[::-1])[::-1]
         aside = times[rows] >= moments[np.abs(later - share * len(rows)).argmin()]
-        shared = aside if units is None else np.isin(units[rows], units[rows[aside]])
+        shared = aside if groups is None else np.isin(groups[rows], groups[rows[aside]])
         return rows[~shared], rows[aside]
-    if not stratify and units is None:
+    if not stratify and groups is None:
         # The rows, in the order, that scikit-learn's `train_test_split` gives with this seed.
         shuffled = rows[np.random.RandomState(seed).permutation(len(rows))]
         return shuffled[ceil(share * len(rows)) :], shuffled[: ceil(share * len(rows))]
     classes = labels[rows] if stratify else np.zeros_like(rows)
-    own_units = None if units is None else units[rows]
-    codes, order = _units(classes, own_units, np.random.default_rng([seed, 1]))
+    own_groups = None if groups is None else groups[rows]
+    codes, order = _shuffled_groups(classes, own_groups, np.random.default_rng([seed, 1]))
     count = ceil(share * len(order))
     aside = np.isin(codes, order[((np.arange(count) + 0.5) * len(order) / count).astype(int)])
     return rows[~aside], rows[aside]
@@ -177,7 +186,7 @@ def sample(rows: Ints, labels: Ints, size: int | None, seed: int) -> Ints:
     """About `size` of the rows, with the classes in proportion and none lost."""
     if size is None or size >= len(rows):
         return rows
-    _, order = _units(labels[rows], None, np.random.default_rng([seed, 2]))
+    _, order = _shuffled_groups(labels[rows], None, np.random.default_rng([seed, 2]))
     firsts = np.flatnonzero(np.diff(labels[rows[order]], prepend=-1))
     picks = np.union1d(np.linspace(0, len(rows) - 1, size).astype(int), firsts)
     return rows[np.sort(order[picks])]

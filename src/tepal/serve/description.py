@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tepal.model.predictor import Model
+from tepal.model.profile import ColumnProfile, Profile
 from tepal.serve.iris import flower_of
 from tepal.serve.limits import Limits
 
@@ -12,24 +13,25 @@ _FACTS = ("winner", "metric", "positive", "expected", "rows")
 _COLUMN_FACTS = ("name", "kind", "levels", "low", "high", "unit")
 
 
-def saved_profile(model: Model) -> dict[str, Any]:
-    """See `profile_of`. A model saved without one gets a profile with no summaries."""
+def saved_profile(model: Model) -> Profile:
+    """A model saved without one gets a profile with no summaries."""
     schema = model.schema
-    blank = {"decimals": 3, "all": None, "classes": [None] * len(schema.classes)}
-    empty = {"counts": None, "columns": [blank] * len(schema.columns), "reach": 0}
-    return model.archive.manifest.get("profile") or empty
+    blank: ColumnProfile = {"decimals": 3, "all": None, "classes": [None] * len(schema.classes)}
+    empty: Profile = {"counts": None, "columns": [blank] * len(schema.columns), "reach": 0}
+    return model.manifest.profile or empty
 
 
 def describe(model: Model, limits: Limits, pictured: Collection[int]) -> dict[str, Any]:
     schema, profile = model.schema, saved_profile(model)
+    manifest = model.manifest.to_json()
     return {
         "target": schema.target,
         "classes": schema.classes,
         "counts": profile["counts"],
         "features": [column.name for column in schema.columns],
-        **{fact: model.archive.manifest.get(fact) for fact in _FACTS},
+        **{fact: manifest[fact] for fact in _FACTS},
         "inputs": [
-            {fact: getattr(column, fact) for fact in _COLUMN_FACTS} | summaries
+            {fact: getattr(column, fact) for fact in _COLUMN_FACTS} | dict(summaries)
             for column, summaries in zip(schema.columns, profile["columns"], strict=True)
         ],
         "flower": flower_of(schema),

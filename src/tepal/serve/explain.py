@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
+from tepal.data.encode import Encoder
+from tepal.io.frames import table_of
 from tepal.model.predictor import Model
-from tepal.model.profile import Surroundings
+from tepal.model.profile import ClassDistances, ColumnProfile, Profile
 from tepal.serve.rows import Row
-from tepal.table.encode import Encoder
-from tepal.table.frames import table_of
 
 _MOST_RIVALS = 2
 _TRIAL_ROWS = 500  # few enough to keep up with a slider
@@ -18,9 +18,9 @@ _MOST_TRIAL_CELLS = 1_000_000
 
 
 class Explainer:
-    def __init__(self, model: Model, profile: dict[str, Any]) -> None:
+    def __init__(self, model: Model, profile: Profile) -> None:
         self._model, self._encoder = model, Encoder(model.schema)
-        self._surroundings, self._reach = Surroundings(profile["columns"]), profile["reach"]
+        self._distances, self._reach = ClassDistances(profile["columns"]), profile["reach"]
         self._typical = np.array([_typical_values(column) for column in profile["columns"]]).T
         spans = [(it.high or 0) - (it.low or 0) for it in model.schema.columns]
         self._spans = np.array([span or 1 for span in spans])
@@ -32,7 +32,7 @@ class Explainer:
         effects = np.mean([self._effects(values[0], label, rival) for rival in rivals], axis=0)
         schema = self._model.schema
         return {
-            "unusual": bool(0 < self._reach < self._surroundings.remoteness(values)[0]),
+            "unusual": bool(0 < self._reach < self._distances.remoteness(values)[0]),
             "rivals": [schema.classes[rival] for rival in rivals],
             "drivers": [
                 {"input": schema.columns[at].name, "effect": float(effects[at])}
@@ -64,6 +64,6 @@ class Explainer:
         return effects
 
 
-def _typical_values(column: dict[str, Any]) -> list[float]:
+def _typical_values(column: ColumnProfile) -> list[float]:
     """For each class. One too small to have a summary borrows that of all rows."""
     return [(it or column["all"] or {}).get("typical", math.nan) for it in column["classes"]]

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tepal.table.schema import Column, Schema
+from tepal.data.schema import Column, Schema
 
 _SPECIES = {"setosa": "setos", "versicolor": "versicol", "virginica": "virginic"}
 _MEASURES = {  # in Fisher's order

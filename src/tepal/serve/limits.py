@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tepal.table.schema import Schema
+from tepal.data.schema import Schema
 
 _MOST_ROWS = 50_000
 _MOST_PROBABILITIES = 2_000_000

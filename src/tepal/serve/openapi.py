@@ -5,11 +5,11 @@ Written out as data, because a column's name need not be one that a pydantic fie
 
 from typing import Any
 
-import tepal
-from tepal.model.output import WRITERS
+from tepal.io.dates import date_text
+from tepal.io.writers import WRITERS
 from tepal.serve.guard import UPLOAD_PATH
 from tepal.serve.limits import Limits, in_megabytes
-from tepal.table.dates import date_text
+from tepal.version import __version__
 
 Json = dict[str, Any]
 
@@ -132,7 +132,7 @@ def openapi_of(model: Json, limits: Limits, *, has_token: bool) -> Json:
     """`model` is the description that `/model` gives."""
     return {
         "openapi": "3.1.0",
-        "info": {"title": f"Predict {model['target']}", "version": tepal.__version__},
+        "info": {"title": f"Predict {model['target']}", "version": __version__},
         "paths": _paths(model, limits),
         "components": {
             "schemas": _schemas(model),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tepal.errors import InputError
-from tepal.table.wording import listed, quoted
+from tepal.wording import listed, quoted
 
 MEDIA_TYPES = {
     ".png": "image/png",

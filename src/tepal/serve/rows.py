@@ -6,11 +6,11 @@ from typing import Any
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
+from tepal.data.schema import Column, Schema
 from tepal.errors import InputError
+from tepal.io.limits import MOST_CELL_CHARACTERS
 from tepal.model.predictor import CellError
-from tepal.table.limits import MOST_CELL_CHARACTERS
-from tepal.table.schema import Column, Schema
-from tepal.table.wording import quoted
+from tepal.wording import quoted
 
 Row = dict[str, str | float | bool | None]
 

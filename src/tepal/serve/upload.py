@@ -13,7 +13,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response, StreamingResponse
 
 from tepal.errors import InputError
-from tepal.model.output import writer_for
+from tepal.io.writers import writer_for
 from tepal.model.predictor import Model, Upload
 
 _MEDIA_TYPES = {

@@ -1,1 +1,1 @@
-"""The study file, which holds everything that a run can be told, and the built-in studies."""
+"""Study files, and the five built-in studies."""

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 from tepal.errors import InputError, unknown
-from tepal.studies.spec import Study, parse_study
+from tepal.options import Study, parse_study
 
 _FOLDER = Path(__file__).with_name("builtin")
 _MOST_BYTES = 2**24

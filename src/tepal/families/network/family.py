@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from math import prod
 
-from tepal.families.base import Family, Fitted, Shape, Training
+from tepal.errors import InputError
+from tepal.families.base import Family, Fitted, PreparedRows, Shape
 from tepal.families.network.layers import Architecture
 from tepal.families.settings import Setting, Settings, choice, number, sizes, whole
 from tepal.startup import load
 
-MOST_PARAMETERS = 20_000_000
+_MOST_PARAMETERS = 20_000_000
 
 _TRAINING = {
     "activation": choice("relu", "silu", "tanh"),
@@ -60,7 +62,16 @@ def schedule(shape: Shape, steps: int) -> list[Settings]:
     ]
 
 
-def _fit(trainings: Sequence[Training], group: Sequence[Settings]) -> Iterable[Fitted]:
+def _check_size(settings: Settings, shape: Shape) -> None:
+    shapes = architecture_of(settings).weight_shapes(shape.width, shape.classes)
+    if (count := sum(map(prod, shapes))) > _MOST_PARAMETERS:
+        raise InputError(
+            f"It has {count:,} weights, and the limit is {_MOST_PARAMETERS:,}. "
+            "Give it smaller `layers`."
+        )
+
+
+def _fit(trainings: Sequence[PreparedRows], group: Sequence[Settings]) -> Iterable[Fitted]:
     load("tepal.families.network.training")
     from tepal.families.network.training import train
 
@@ -74,6 +85,9 @@ def network_family(
     settings: Mapping[str, Setting],
     grid: Callable[[Shape], list[Settings]],
     too_large: Callable[[Shape], str | None],
+    *,
+    needs_many_rows: bool = False,
+    first_in_a_hurry: bool = False,
 ) -> Family:
     def left_out(shape: Shape) -> str | None:
         quick = shape.effort == "quick"
@@ -89,6 +103,10 @@ def network_family(
         fit=_fit,
         left_out=left_out,
         cost=3,
+        check=_check_size,
         network=True,
+        needs_many_rows=needs_many_rows,
+        first_in_a_hurry=first_in_a_hurry,
+        has_internals=True,
         work=lambda each, rows: max(each["epochs"] * rows, each["steps"] * each["batch_size"]),
     )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.bins import Bins
 from tepal.model.graph import DOUBLE, FLOAT, Graph
+from tepal.record.internals import LayerSummary
 
 Layer = dict[str, Any]  # "weights" and "bias"; with batch normalisation also "gain" and "shift"
 Moments = list[tuple[Any, Any]]  # the mean and variance of each normalised layer
@@ -84,8 +84,7 @@ class Architecture:
         logits = graph.affine(x, layers[-1]["weights"], layers[-1]["bias"])
         return graph.cast(graph.op("Relu", logits) if self.output_relu else logits, DOUBLE)
 
-    def table(self, layers: list[Layer], width: int) -> list[dict[str, Any]]:
-        """A row for each layer: its kind, weight shape, output shape and trainable parameters."""
+    def summary(self, layers: list[Layer], width: int) -> list[LayerSummary]:
         rows = []
         for index, layer in enumerate(layers):
             shape, last = layer["weights"].shape, index == len(layers) - 1
@@ -98,10 +97,7 @@ class Architecture:
                 steps.append(("relu" if last else self.activation, (), 0))
             if self.dropout and not last and not convolves:
                 steps.append((f"dropout {self.dropout:g}", (), 0))
-            rows += [
-                {"layer": kind, "weights": list(size), "output": output, "parameters": count}
-                for kind, size, count in steps
-            ]
+            rows += [LayerSummary(kind, list(size), output, count) for kind, size, count in steps]
         return rows
 
     @property
@@ -124,15 +120,11 @@ class Weights:
     """A network at one moment of its training."""
 
     architecture: Architecture
-    bins: Bins
     layers: list[Layer]
     running: Moments
 
-    def logits(self, x: Floats) -> Floats:
-        blocks = np.array_split(x, 1 + len(x) // 2048)
-        inputs = (as_inputs(self.bins.apply(block)) for block in blocks)
-        logits = [self.architecture.forward(np, self.layers, each, self) for each in inputs]
-        return np.concatenate(logits, dtype=float)
+    def logits(self, inputs: Floats) -> Floats:
+        return np.asarray(self.architecture.forward(np, self.layers, inputs, self))
 
     def moments(self, index: int, x: Floats) -> tuple[Floats, Floats]:
         return self.running[index]

@@ -7,8 +7,9 @@ optimiser sees all parameters as one vector, and dropout reads noise drawn befor
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -87,6 +88,10 @@ class Batches(NamedTuple):
     count: Any
 
 
+# Runs the batches' steps, and also gives each one's mean loss. Arrays have the folds as first axis.
+Program = Callable[[Constants, State, Batches], tuple[State, Any]]
+
+
 def on_accelerator() -> bool:
     return bool(jax.default_backend() != "cpu")
 
@@ -156,60 +161,40 @@ def _step(
     return State(layers, moments, averaged, adam), value
 
 
-def _run(
-    architecture: Architecture,
-    packing: Packing,
-    constants: Constants,
-    state: State,
-    batches: Batches,
-) -> tuple[State, Any]:
-    def advance(index: Any, carried: tuple[State, Any]) -> tuple[State, Any]:
-        state, loss = _step(architecture, packing, constants, batches, index, carried[0])
-        return state, carried[1].at[index].set(loss)
+def _program(architecture: Architecture, packing: Packing) -> Program:
+    def one_fold(constants: Constants, state: State, batches: Batches) -> tuple[State, Any]:
+        def advance(index: Any, carried: tuple[State, Any]) -> tuple[State, Any]:
+            state, loss = _step(architecture, packing, constants, batches, index, carried[0])
+            return state, carried[1].at[index].set(loss)
 
-    result: tuple[State, Any] = jax.lax.fori_loop(
-        0, batches.count, advance, (state, jnp.zeros(len(batches.y)))
-    )
-    return result
+        result: tuple[State, Any] = jax.lax.fori_loop(
+            0, batches.count, advance, (state, jnp.zeros(len(batches.y)))
+        )
+        return result
 
+    def all_folds(constants: Constants, state: State, batches: Batches) -> tuple[State, Any]:
+        if len(batches.count) > 1:
+            return jax.vmap(one_fold)(constants, state, batches)
+        # Under `vmap` every step copies the whole state, in case some fold has finished.
+        alone = one_fold(*jax.tree.map(lambda each: each[0], (constants, state, batches)))
+        result: tuple[State, Any] = jax.tree.map(lambda each: each[None], alone)
+        return result
 
-def _run_folds(
-    architecture: Architecture,
-    packing: Packing,
-    constants: Constants,
-    state: State,
-    batches: Batches,
-) -> tuple[State, Any]:
-    run = partial(_run, architecture, packing)
-    if len(batches.count) > 1:
-        return jax.vmap(run)(constants, state, batches)
-    # Under `vmap` every step copies the whole state, in case some fold has finished.
-    alone = run(*jax.tree.map(lambda each: each[0], (constants, state, batches)))
-    result: tuple[State, Any] = jax.tree.map(lambda each: each[None], alone)
-    return result
+    return all_folds
 
 
 @cache
-def _compiled(architecture: Architecture, packing: Packing, structure: Any, kinds: Any) -> Any:
+def _compile(architecture: Architecture, packing: Packing, structure: Any, kinds: Any) -> Program:
     constants, state, batches = jax.tree.unflatten(structure, kinds)
     small = state.layers.shape[1] * batches.y.shape[2] < _SMALL_STEP
     hasty = small and jax.__version_info__ < (0, 11) and not on_accelerator()
     with off_the_clock():
-        run = jax.jit(_run_folds, static_argnums=(0, 1))
-        lowered = run.lower(architecture, packing, constants, state, batches)
+        lowered = jax.jit(_program(architecture, packing)).lower(constants, state, batches)
         return lowered.compile(_HASTY if hasty else None)
 
 
-def run_steps(
-    architecture: Architecture,
-    packing: Packing,
-    constants: Constants,
-    state: State,
-    batches: Batches,
-) -> tuple[State, Any]:
-    """Every array has the folds as its first axis. Also gives each step's mean loss."""
-    arrays, structure = jax.tree.flatten((constants, state, batches))
+def compiled(architecture: Architecture, packing: Packing, *arguments: Any) -> Program:
+    """The program for arguments of these shapes."""
+    arrays, structure = jax.tree.flatten(arguments)
     kinds = tuple(jax.ShapeDtypeStruct(array.shape, array.dtype) for array in arrays)  # type: ignore[no-untyped-call]
-    run = _compiled(architecture, packing, structure, kinds)
-    result: tuple[State, Any] = run(constants, state, batches)
-    return result
+    return _compile(architecture, packing, structure, kinds)

@@ -2,46 +2,51 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from math import ceil
 from typing import Any
 
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Training
-from tepal.families.bins import fit_bins
+from tepal.families.base import PreparedRows
+from tepal.families.bins import Bins, fit_bins
 from tepal.families.network import steps
 from tepal.families.network.layers import Architecture, Weights, as_inputs
 from tepal.families.settings import Settings
 from tepal.model.graph import Graph
+from tepal.record.internals import LayerSummary, NetworkSummary, ValidationScore
 
 _STEPS_PER_CALL = 64
-_MOST_WATCHED_ROWS = 5000
+_MOST_MONITORED_ROWS = 5000
+
+
+def _logits(snapshots: Sequence[Weights], bins: Bins, x: Floats) -> list[Floats]:
+    blocks = (as_inputs(bins.apply(block)) for block in np.array_split(x, 1 + len(x) // 2048))
+    by_block = [[weights.logits(block) for weights in snapshots] for block in blocks]
+    return [np.concatenate(own, dtype=float) for own in zip(*by_block, strict=True)]
 
 
 @dataclass(frozen=True)
 class Network:
     snapshots: list[Weights]  # one for each setting
-    history: dict[str, Any]
-    width: int
+    bins: Bins
+    width: int  # with the bins
+    losses: list[float]
+    validation: list[ValidationScore]
 
-    def scores(self, x: Floats) -> list[Floats]:
-        return [weights.logits(x) for weights in self.snapshots]
+    def log_proba(self, x: Floats) -> list[Floats]:
+        return _logits(self.snapshots, self.bins, x)
 
     def graph(self, graph: Graph, x: str) -> str:
-        weights = self.snapshots[0]
-        x = weights.bins.graph(graph, x)
+        weights, x = self.snapshots[0], self.bins.graph(graph, x)
         return weights.architecture.graph(graph, weights.layers, weights.running, x)
 
-    def details(self) -> dict[str, Any]:
+    def internals(self, question: object = None, classes: object = None) -> NetworkSummary:
         weights = self.snapshots[0]
-        layers = weights.architecture.table(weights.layers, self.width)
-        if len(weights.bins.sources):
-            ramps = {"layer": "bins", "weights": [], "output": [self.width], "parameters": 0}
-            layers.insert(0, ramps)
-        parameters = sum(layer["parameters"] for layer in layers)
-        return {"layers": layers, "parameters": parameters} | self.history
+        layers = weights.architecture.summary(weights.layers, self.width)
+        if len(self.bins.sources):
+            layers.insert(0, LayerSummary("bins", [], [self.width], 0))
+        return NetworkSummary(layers, self.losses, self.validation)
 
 
 def _padded_size(size: int) -> int:
@@ -56,10 +61,12 @@ def _pad(array: Any, shape: Sequence[int]) -> Any:
     return padded
 
 
-class _Fold:
+class _FoldTrainer:
     """One fold's rows, its own random stream, and its progress."""
 
-    def __init__(self, architecture: Architecture, training: Training, group: Sequence[Settings]):
+    def __init__(
+        self, architecture: Architecture, training: PreparedRows, group: Sequence[Settings]
+    ):
         self.architecture, self.training, self.settings = architecture, training, group[0]
         self.random = np.random.default_rng(training.seed)
         self.bins = fit_bins(training.x, self.settings.get("bins", 0))
@@ -69,15 +76,15 @@ class _Fold:
         order = np.random.RandomState(training.seed).permutation(len(training.y))
         share = self.settings["validation"] or (0.15 if self.settings["patience"] else 0)
         aside, self.rows = np.split(order, [min(ceil(share * len(order)), len(order) - 1)])
-        self.watched = (training.x[aside], training.y[aside]) if share else training.watched
+        self.monitored = (training.x[aside], training.y[aside]) if share else training.monitored
         per_epoch = ceil(len(self.rows) / self.settings["batch_size"])
         self.lengths = [max(each["epochs"], ceil(each["steps"] / per_epoch)) for each in group]
         every = self.settings["validate_every"] or ceil(max(self.lengths) / 30)
         every = 1 if self.settings["patience"] and not self.settings["validate_every"] else every
-        self.checks = set(range(every, max(self.lengths) + 1, every) if self.watched else ())
+        self.checks = set(range(every, max(self.lengths) + 1, every) if self.monitored else ())
         self.pauses = sorted(self.checks | set(self.lengths))
         self.losses: list[float] = []
-        self.validation: list[dict[str, float]] = []
+        self.validation: list[ValidationScore] = []
         self.snapshots: dict[int, Weights] = {}
         self.best: tuple[float, int, Weights] | None = None
 
@@ -136,7 +143,7 @@ class _Fold:
             {name: layer[name][tuple(map(slice, value.shape))] for name, value in first.items()}
             for layer, first in zip(layers, self.initial, strict=True)
         ]
-        weights = Weights(self.architecture, self.bins, real, moments)
+        weights = Weights(self.architecture, real, moments)
         if epoch in self.checks:
             self._validate(epoch, weights)
         for length in self.lengths:
@@ -144,12 +151,12 @@ class _Fold:
                 self.snapshots[length] = self.best[2] if self.best else weights
 
     def _validate(self, epoch: int, weights: Weights) -> None:
-        assert self.watched
-        x, y = self.watched[0][:_MOST_WATCHED_ROWS], self.watched[1][:_MOST_WATCHED_ROWS]
-        logits = weights.logits(x)
+        assert self.monitored
+        x, y = self.monitored[0][:_MOST_MONITORED_ROWS], self.monitored[1][:_MOST_MONITORED_ROWS]
+        (logits,) = _logits([weights], self.bins, x)
         loss = float((np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(y)), y]).mean())
         accuracy = float((logits.argmax(1) == y).mean())
-        self.validation.append({"epoch": epoch, "loss": loss, "accuracy": accuracy})
+        self.validation.append(ValidationScore(epoch, loss, accuracy))
         if patience := self.settings["patience"]:
             if not self.best or loss < self.best[0]:
                 self.best = (loss, epoch, weights)
@@ -157,13 +164,12 @@ class _Fold:
                 self.pauses = []
 
     def result(self) -> Network:
-        history = {"loss": self.losses, "validation": self.validation}
         snapshots = [self.snapshots[length] for length in self.lengths]
-        return Network(snapshots, history, self.width)
+        return Network(snapshots, self.bins, self.width, self.losses, self.validation)
 
 
 def train_together(
-    architecture: Architecture, trainings: Sequence[Training], group: Sequence[Settings]
+    architecture: Architecture, trainings: Sequence[PreparedRows], group: Sequence[Settings]
 ) -> list[Network]:
     """Train one network for each fold, all in step. No fold can affect another."""
     import jax
@@ -171,17 +177,20 @@ def train_together(
     def stacked(items: Sequence[Any]) -> Any:
         return jax.tree.map(lambda *each: np.stack(each), *items)
 
-    folds = [_Fold(architecture, training, group) for training in trainings]
+    folds = [_FoldTrainer(architecture, training, group) for training in trainings]
     width = _padded_size(max(fold.width for fold in folds))
     classes = _padded_size(max(training.classes for training in trainings))
     constants, state = stacked([fold.start(width, classes) for fold in folds])
-    run = partial(steps.run_steps, architecture, folds[0].packings[0], jax.device_put(constants))
+    constants, run = jax.device_put(constants), None
     while any(fold.pauses for fold in folds):
         orders, losses = [fold.order() for fold in folds], []
         for first in range(0, max(map(len, orders)), _STEPS_PER_CALL):
             pairs = zip(folds, orders, strict=True)
-            batches = [fold.batches(order, first, width) for fold, order in pairs]
-            state, loss = run(state, stacked(batches))
+            batches = stacked([fold.batches(order, first, width) for fold, order in pairs])
+            run = run or steps.compiled(
+                architecture, folds[0].packings[0], constants, state, batches
+            )
+            state, loss = run(constants, state, batches)
             losses.append(np.asarray(loss))
         now = state.averaged if group[0]["average"] else (state.layers, state.moments)
         packed = jax.device_get(now)
@@ -193,7 +202,7 @@ def train_together(
 
 
 def train(
-    architecture: Architecture, trainings: Sequence[Training], group: Sequence[Settings]
+    architecture: Architecture, trainings: Sequence[PreparedRows], group: Sequence[Settings]
 ) -> Iterator[Network]:
     """On a CPU the folds go in turn: `vmap` saves less there than its own compilation costs."""
     together = len(trainings) if steps.on_accelerator() else 1

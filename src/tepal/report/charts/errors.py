@@ -1,16 +1,18 @@
 """Charts of what a model gets right and wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tepal.arrays import Ints
+from tepal.record.diagnostics import (
+    Curve,
+    Reliability,
+)
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
 from tepal.report.palette import DISTINCT
-from tepal.report.predictions import Curves, Reliability, thinned
 
-_CURVE_POINTS = 700
 _FEW_CLASSES = 12
 _HEIGHT = 220
 
@@ -71,15 +73,13 @@ def _diagonal(across: Spec, up: Spec) -> Spec:
     return g.layers(g.data(x=[0, 1], y=[0, 1]), line)
 
 
-def class_curves(curves: Sequence[Curves], roc: bool) -> Spec:
-    """ROC curves, or else precision-recall curves."""
-    pairs = [(it.false_rate, it.recall) if roc else (it.recall, it.precision) for it in curves]
-    picks = [thinned(x, y, min(_CURVE_POINTS // len(curves), 90)) for x, y in pairs]
-    xs, ys = (
-        np.concatenate([pair[side][own] for pair, own in zip(pairs, picks, strict=True)]).round(3)
-        for side in (0, 1)
+def class_curves(curves: Mapping[int, Curve], roc: bool) -> Spec:
+    """ROC curves, or else precision-recall curves, by class."""
+    source = g.data(
+        c=[code for code, curve in curves.items() for _ in curve.x],
+        x=[x for curve in curves.values() for x in curve.x],
+        y=[y for curve in curves.values() for y in curve.y],
     )
-    source = g.data(c=np.repeat([it.code for it in curves], list(map(len, picks))), x=xs, y=ys)
     source["transform"].append({"window": [{"op": "row_number", "as": "step"}]})
     titles = ("False positive rate", "Recall") if roc else ("Recall", "Precision")
     at = {"x": _unit("x", titles[0]), "y": _unit("y", titles[1]), "color": g.BY_CLASS}

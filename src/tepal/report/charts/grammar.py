@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.inspect.planes import MARGIN
-from tepal.inspect.survey import Measure
+from tepal.record.profile import MARGIN, Measure
 from tepal.report.blocks import Spec
 
 _CALENDAR = {"Y": "%Y", "M": "%b %Y", "D": "%-d %b", "h": "%H:%M", "s": "%H:%M:%S"}

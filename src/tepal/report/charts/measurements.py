@@ -1,26 +1,33 @@
 """Charts of the measurements themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.inspect.planes import MARGIN
-from tepal.inspect.survey import Measure, Survey
-from tepal.report import distributions
+from tepal.record.profile import (
+    MARGIN,
+    BoxPlot,
+    Distribution,
+    Measure,
+    Scatter,
+)
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
-from tepal.report.distributions import Box
 from tepal.report.palette import DISTINCT
-from tepal.report.wording import typed
+from tepal.report.wording import written
 
 _HEIGHT = 130
 
 
-def histogram(survey: Survey, measure: Measure) -> Spec:
+def histogram(distribution: Distribution) -> Spec:
     """Stacked by class. Many classes would be confetti, so then only a highlighted one shows."""
-    lefts, rights, counts = distributions.histogram(survey, measure)
-    lefts, rights = g.placed(measure, lefts), g.placed(measure, rights)
+    measure, bars, counts = (
+        distribution.measure,
+        distribution.histogram,
+        distribution.histogram.counts,
+    )
+    lefts, rights = g.placed(measure, bars.lefts), g.placed(measure, bars.rights)
     (bins, codes), many = np.nonzero(counts), counts.shape[1] > DISTINCT
     tops = counts if many else counts.cumsum(1)
     source = g.data(
@@ -46,9 +53,9 @@ def histogram(survey: Survey, measure: Measure) -> Spec:
     return g.panel(*parts, height=_HEIGHT, title=measure.name)
 
 
-def _density_layers(survey: Survey, measure: Measure, across: Spec, titled: bool = False) -> Spec:
-    many = len(survey.dataset.schema.classes) > DISTINCT
-    places, curves = distributions.densities(survey, measure, 36 if many else 70)
+def _density_layers(distribution: Distribution, across: Spec, titled: bool = False) -> Spec:
+    measure, curves = distribution.measure, distribution.densities
+    many, places = len(curves) > DISTINCT, np.linspace(-MARGIN, 1 + MARGIN, curves.shape[1])
     codes, steps = np.nonzero(np.broadcast_to(curves.max(1, keepdims=True) > 0, curves.shape))
     source = g.data(c=codes, x=g.placed(measure, places)[steps], y=curves[codes, steps].round(3))
     bare = {"labels": False, "grid": False, "minExtent": 14}
@@ -61,17 +68,20 @@ def _density_layers(survey: Survey, measure: Measure, across: Spec, titled: bool
     return g.layers(source, *([line] if many else [area, line]))
 
 
-def density(survey: Survey, measure: Measure) -> Spec:
-    curves = _density_layers(survey, measure, g.measured("x", measure, titled=False, grid=False))
+def density(distribution: Distribution) -> Spec:
+    measure = distribution.measure
+    curves = _density_layers(distribution, g.measured("x", measure, titled=False, grid=False))
     return g.panel(curves, height=_HEIGHT - 20, title=measure.name)
 
 
-def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
-    column = survey.dataset.schema.columns[measure.index]
+def boxes(plot: BoxPlot) -> Spec:
+    measure, drawn, is_date = plot.measure, plot.boxes, plot.measure.is_date
     spreads = g.placed(measure, measure.unit(np.array([box.spread for box in drawn])))
     codes = np.array([box.class_code for box in drawn])
     summaries = [
-        "Median {1}, quartiles {0} and {2}".format(*(typed(column, v, 4) for v in box.spread[1:4]))
+        "Median {1}, quartiles {0} and {2}".format(
+            *(written(v, is_date, 4) for v in box.spread[1:4])
+        )
         for box in drawn
     ]
     ends = dict(zip(("low", "q1", "median", "q3", "high"), spreads.T, strict=True))
@@ -97,7 +107,7 @@ def boxes(survey: Survey, measure: Measure, drawn: Sequence[Box]) -> Spec:
     if len(places):
         values = np.concatenate([box.outliers for box in drawn])
         across = g.placed(measure, measure.unit(values))
-        texts = [typed(column, value) for value in values]
+        texts = [written(value, is_date) for value in values]
         encoding = {"x": span("x", "")["x"], "y": up}
         style = {"size": step, "strokeWidth": step / 20, "color": g.paint("alert")}
         rings = g.mark("point", encoding, "{names[i]}\nOutlier: {text}", **style)
@@ -116,7 +126,7 @@ def dots(encoding: Spec, tip: str, count: int, size: float, cramped: float = 1.0
 def spread_out(source: Spec, **measures: Measure) -> Spec:
     """Adds `<field>_at`, nudged where a measure has few values, so that tied rows can be seen."""
     for place, (field, measure) in enumerate(measures.items(), 1):
-        ends = g.placed(measure, [0, min(0.6 / (len(measure.steps) - 1), 1.6 * MARGIN)])
+        ends = g.placed(measure, [0, min(0.6 / (measure.distinct - 1), 1.6 * MARGIN)])
         width = float(ends[1] - ends[0]) if measure.is_coarse else 0.0
         nudge = f"(abs(sin(datum.row * {place} + {place}) * 9973) % 1 - 0.5) * {width!r}"
         moved = f"isValid(datum.{field}) ? datum.{field} + {nudge} : null"
@@ -124,29 +134,30 @@ def spread_out(source: Spec, **measures: Measure) -> Spec:
     return source
 
 
-def _row_facts(survey: Survey, places: Ints) -> dict[str, Ints]:
-    return {"c": survey.labels[places], "row": survey.dataset.row_numbers[survey.rows[places]]}
+def _row_facts(scatter: Scatter) -> dict[str, Ints]:
+    return {"c": scatter.labels, "row": scatter.row_numbers}
 
 
-def by_row(survey: Survey, measure: Measure, places: Ints) -> Spec:
-    source = g.data(
-        y=g.placed(measure, survey.units(measure)[places]), **_row_facts(survey, places)
-    )
-    last = int(survey.dataset.row_numbers[-1])
+def by_row(scatter: Scatter, place: int, last: int) -> Spec:
+    """One of the scatter's measures against the row numbers, up to `last`."""
+    measure = scatter.measures[place]
+    source = g.data(y=g.placed(measure, scatter.units[place]), **_row_facts(scatter))
     encoding = {
         "x": g.quantity("row", domain=[0, last + 1], tickCount=3, format="~s", grid=False),
         "y": g.measured("y_at", measure, titled=False, tickCount=4),
     }
     tip = f"Row {{row:,}}, {{classes[c]}}\n{g.shown('y', measure)}"
-    points = dots(encoding, tip, len(places), 0.6)
+    points = dots(encoding, tip, len(scatter.labels), 0.6)
     return g.panel(
         g.layers(spread_out(source, y=measure), points), height=_HEIGHT, title=measure.name
     )
 
 
-def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec:
+def pair_plot(scatter: Scatter, distributions: Mapping[int, Distribution]) -> Spec:
+    """`distributions` is by input."""
+    measures = scatter.measures
     named = {f"v{at}": measure for at, measure in enumerate(measures)}
-    fields = {field: g.placed(it, survey.units(it)[places]) for field, it in named.items()}
+    fields = {f"v{at}": g.placed(it, scatter.units[at]) for at, it in enumerate(measures)}
 
     def channel(at: int, outer: bool) -> Spec:
         return g.measured(
@@ -156,15 +167,19 @@ def pair_plot(survey: Survey, measures: Sequence[Measure], places: Ints) -> Spec
     def cell(row: int, column: int) -> Spec:
         across = channel(column, row == len(measures) - 1)
         if row == column:
-            return _density_layers(survey, measures[row], across | g.of("x"), titled=not row)
+            return _density_layers(
+                distributions[measures[row].index], across | g.of("x"), titled=not row
+            )
         tip = "Row {row:,}, {classes[c]}" + "".join(
             f"\n{{names[{at}]}}: {g.shown(f'v{at}', measures[at])}" for at in (column, row)
         )
-        return dots({"x": across, "y": channel(row, column == 0)}, tip, len(places), 0.7, 0.35)
+        return dots(
+            {"x": across, "y": channel(row, column == 0)}, tip, len(scatter.labels), 0.7, 0.35
+        )
 
     count = len(measures)
     return {
-        **spread_out(g.data(**fields, **_row_facts(survey, places)), **named),
+        **spread_out(g.data(**fields, **_row_facts(scatter)), **named),
         "params": [{"name": "names", "value": [measure.name for measure in measures]}],
         "concat": [cell(row, column) for row in range(count) for column in range(count)],
         "columns": count,

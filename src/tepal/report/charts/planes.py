@@ -3,20 +3,17 @@
 import numpy as np
 
 from tepal.arrays import Ints
-from tepal.inspect.planes import MARGIN, Plane
+from tepal.record.profile import MARGIN, Scatter
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
 from tepal.report.charts.measurements import dots, spread_out
-from tepal.table.dataset import Dataset
 
 _HEIGHT = 300
 
 
-def _axes(plane: Plane) -> Spec:
-    return {
-        "x": g.measured("x_at", plane.across, grid=False),
-        "y": g.measured("y_at", plane.up, grid=False),
-    }
+def _axes(plane: Scatter) -> Spec:
+    across, up = plane.measures
+    return {"x": g.measured("x_at", across, grid=False), "y": g.measured("y_at", up, grid=False)}
 
 
 def _rectangles(cells: Ints) -> Ints:
@@ -30,10 +27,10 @@ def _rectangles(cells: Ints) -> Ints:
     return np.array([starts[first], ends[first], lines[first], lines[last] + 1, codes[first]])
 
 
-def regions(plane: Plane, cells: Ints) -> Spec:
+def regions(plane: Scatter, cells: Ints) -> Spec:
     left, right, bottom, top, codes = _rectangles(cells)
     source = g.data(c=codes, x0=left, x1=right, y0=bottom, y1=top)
-    for axis, measure in (("x", plane.across), ("y", plane.up)):
+    for axis, measure in zip("xy", plane.measures, strict=True):
         low, high = g.placed(measure, [-MARGIN, 1 + MARGIN]).tolist()
         step = (high - low) / len(cells)
         source["transform"] += [
@@ -46,33 +43,30 @@ def regions(plane: Plane, cells: Ints) -> Spec:
 
 
 def rows_in_plane(
-    plane: Plane,
-    dataset: Dataset,
-    rows: Ints,
+    plane: Scatter,
     title: str,
     under: Spec | None,
     predicted: Ints | None,
 ) -> Spec:
     """Coloured by true class, or by `predicted` with a ring around each mistake."""
-    true = dataset.labels[rows]
-    x, y = (
-        g.placed(it, it.unit(dataset.values[rows, it.index])) for it in (plane.across, plane.up)
-    )
+    true = plane.labels
+    across, up = plane.measures
+    x, y = map(g.placed, plane.measures, plane.units)
     facts = {"c": true} if predicted is None else {"c": predicted, "true_class": true}
     said = (
         "{classes[c]}" if predicted is None else "{classes[true_class]}, predicted as {classes[c]}"
     )
-    tip = f"Row {{row:,}}: {said}\n{{names[0]}}: {g.shown('x', plane.across)}"
-    tip += f"\n{{names[1]}}: {g.shown('y', plane.up)}"
-    marks = [dots(_axes(plane), tip, len(rows), 1.3)]
+    tip = f"Row {{row:,}}: {said}\n{{names[0]}}: {g.shown('x', across)}"
+    tip += f"\n{{names[1]}}: {g.shown('y', up)}"
+    marks = [dots(_axes(plane), tip, len(true), 1.3)]
     if predicted is not None and (predicted != true).any():
         look = {
-            "size": 150 if len(rows) <= 200 else 70,
+            "size": 150 if len(true) <= 200 else 70,
             "strokeWidth": 1,
             "color": g.paint("ink"),
         }
         marks.append(g.mark("point", _axes(plane), tip, "datum.c != datum.true_class", **look))
-    source = g.data(x=x, y=y, row=dataset.row_numbers[rows], **facts)
-    points = g.layers(spread_out(source, x=plane.across, y=plane.up), *marks)
-    names = [plane.across.name, plane.up.name]
+    source = g.data(x=x, y=y, row=plane.row_numbers, **facts)
+    points = g.layers(spread_out(source, x=across, y=up), *marks)
+    names = [across.name, up.name]
     return g.panel(*([under] if under else []), points, height=_HEIGHT, title=title, names=names)

@@ -1,16 +1,14 @@
 """A decision tree, drawn from the top down."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tepal.record.internals import Question, Tree, TreeNode
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
-from tepal.report.wording import number, typed
-from tepal.table.schema import Schema
-from tepal.table.wording import counted
-
-Node = dict[str, Any]
+from tepal.report.wording import written
+from tepal.wording import counted
 
 MOST_LEAVES = 10
 _LEAF_WIDTH, _LEVEL_HEIGHT, _BAR_WIDTH = 100, 92, 72
@@ -18,56 +16,49 @@ _LEAF_WIDTH, _LEVEL_HEIGHT, _BAR_WIDTH = 100, 92, 72
 
 @dataclass(frozen=True)
 class _Placed:
-    node: Node
+    node: TreeNode
     x: float
     y: int
     lines: tuple[str, str]
     children: tuple["_Placed", ...]
 
 
-def question(node: Node, schema: Schema) -> tuple[str, str]:
-    """The column, and what is asked of it."""
-    name = node["column"]
-    if "gap" in node:
-        return name, "is missing"
-    if "level" in node:
-        return name, f"is {node['level']}"
-    if node["part"]:
-        return name, f"{node['part']} ≤ {number(node['at_most'])}"
-    column = next(column for column in schema.columns if column.name == name)
-    return name, f"≤ {typed(column, node['at_most'], 4)}"
+def test_of(question: Question) -> str:
+    """What is asked of the column."""
+    if question.test != "at_most":
+        return "is missing" if question.test == "gap" else f"is {question.level}"
+    return f"{question.part} ≤ {written(question.threshold, question.is_date, 4)}".lstrip()
 
 
-def _opened(nodes: dict[int, Node], root: int) -> set[int]:
+def _opened(nodes: Mapping[int, TreeNode]) -> set[int]:
     """The questions that the most rows meet."""
-    opened, waiting = set[int](), [root]
-    while len(opened) < MOST_LEAVES - 1 and (asking := [i for i in waiting if "left" in nodes[i]]):
-        largest = max(asking, key=lambda index: nodes[index]["rows"])
+    opened, waiting = set[int](), [0]
+    while len(opened) < MOST_LEAVES - 1 and (asking := [i for i in waiting if nodes[i].question]):
+        largest = max(asking, key=lambda index: nodes[index].rows)
         opened.add(largest)
         waiting.remove(largest)
-        waiting += [nodes[largest]["left"], nodes[largest]["right"]]
+        waiting += sorted([nodes[largest].yes, nodes[largest].no])
     return opened
 
 
-def _lay_out(listed: Sequence[Node], schema: Schema) -> list[_Placed]:
-    nodes, placed = {node["id"]: node for node in listed}, list[_Placed]()
-    opened = _opened(nodes, listed[0]["id"])
+def _lay_out(nodes: Mapping[int, TreeNode], classes: Sequence[str]) -> list[_Placed]:
+    opened, placed = _opened(nodes), list[_Placed]()
 
-    def place(node: Node, y: int) -> _Placed:
-        if node["id"] in opened:
-            # The left branch of an indicator is its absence, and the chart puts "yes" on the left.
-            sides = ("left", "right") if "at_most" in node else ("right", "left")
-            yes, no = (place(nodes[node[side]], y + _LEVEL_HEIGHT) for side in sides)
-            own = _Placed(node, (yes.x + no.x) / 2, y, question(node, schema), (yes, no))
+    def place(index: int, y: int) -> _Placed:
+        node = nodes[index]
+        if node.question and index in opened:
+            yes, no = (place(child, y + _LEVEL_HEIGHT) for child in (node.yes, node.no))
+            lines = node.question.column, test_of(node.question)
+            own = _Placed(node, (yes.x + no.x) / 2, y, lines, (yes, no))
         else:
             x = (sum(not each.children for each in placed) + 0.5) * _LEAF_WIDTH
-            likeliest = schema.classes[max(node["shares"], key=node["shares"].get)]
-            rows = counted(node["rows"], "row") + (" …" if "left" in node else "")
+            likeliest = classes[max(node.shares, key=node.shares.__getitem__)]
+            rows = counted(node.rows, "row") + (" …" if node.question else "")
             own = _Placed(node, x, y, (likeliest, rows), ())
         placed.append(own)
         return own
 
-    place(listed[0], 8)
+    place(0, 8)
     return placed
 
 
@@ -82,15 +73,14 @@ def _columns(names: str, rows: Sequence[Sequence[Any]]) -> Spec:
     return g.data(**dict(zip(names.split(), zip(*rows, strict=True), strict=True)))
 
 
-def tree(nodes: Sequence[Node], schema: Schema) -> Spec:
-    placed, parts, branches, texts = _lay_out(nodes, schema), [], [], []
+def tree(fitted: Tree, classes: Sequence[str]) -> Spec:
+    placed, parts, branches, texts = _lay_out(fitted.nodes, classes), [], [], []
     for each in placed:
-        left, rows = each.x - _BAR_WIDTH / 2, each.node["rows"]
-        for code, share in each.node["shares"].items():
-            if share:
-                right = left + share * _BAR_WIDTH
-                parts.append((code, round(left, 1), round(right, 1), each.y + 26, share, rows))
-                left = right
+        left, rows = each.x - _BAR_WIDTH / 2, each.node.rows
+        for code, share in each.node.shares.items():
+            right = left + share * _BAR_WIDTH
+            parts.append((code, round(left, 1), round(right, 1), each.y + 26, share, rows))
+            left = right
         room = _LEAF_WIDTH * (1.7 if each.children else 0.94)
         whole = " ".join(each.lines)
         texts += [(each.x, each.y + 14 * at, each.lines[at], at, room, whole) for at in (0, 1)]

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.judge.metrics import Metric, gain
+from tepal.metrics import gain
+from tepal.options import Metric
+from tepal.record.internals import ValidationScore
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
 from tepal.report.wording import metric_title
@@ -101,7 +103,7 @@ def learning_curve(
     return g.panel(g.layers(source, *marks), height=max(height, 160))
 
 
-def training_curves(losses: Sequence[float], checks: Sequence[dict[str, Any]]) -> Spec:
+def training_curves(losses: Sequence[float], checks: Sequence[ValidationScore]) -> Spec:
     """Loss on the left axis and accuracy on the right."""
     picks = np.unique(np.linspace(0, len(losses) - 1, _MOST_EPOCHS).astype(int))
     checks = checks[:: 1 + len(checks) // _MOST_EPOCHS]
@@ -118,9 +120,7 @@ def training_curves(losses: Sequence[float], checks: Sequence[dict[str, Any]]) -
     left = [curve(picks + 1, np.array(losses)[picks], loss, "Training loss {v:.3f}", "accent")]
     if not checks:
         return g.panel(*left)
-    steps, checked, right = (
-        [each[key] for each in checks] for key in ("epoch", "loss", "accuracy")
-    )
+    steps, checked, right = zip(*((it.epoch, it.loss, it.accuracy) for it in checks), strict=True)
     left.append(curve(steps, checked, loss, "Checked loss {v:.3f}", "muted"))
     share = g.quantity("v", "Accuracy", [0, 1], orient="right", grid=False, **g.PERCENT)
     spec = g.panel(

@@ -1,127 +1,126 @@
 """What is inside one model: its members, its tree or its layers, and two of its answers."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tepal.inspect.portraits import Portrait
-from tepal.judge.recipe import Recipe
-from tepal.report.blocks import Block, Cell, Chart, Key, Table
+from tepal.record.comparison import LeaderboardRow
+from tepal.record.diagnostics import (
+    Example,
+    Monitored,
+    Refit,
+)
+from tepal.record.internals import NetworkSummary, Tree
+from tepal.report.blocks import Block, Cell, Chart, Key, TableBlock
 from tepal.report.charts import trends
-from tepal.report.charts.tree import MOST_LEAVES, question, tree
+from tepal.report.charts.tree import MOST_LEAVES, test_of, tree
 from tepal.report.wording import class_cell, count_cell, joined, score_cell, settings, when
-from tepal.run.result import Run
-from tepal.table.wording import counted, quoted
+from tepal.wording import counted, quoted
 
 _POOLS = {
     "mean": "It averages the probabilities of",
     "product": "It adds up the weighted log-probabilities of",
     "vote": "It counts the votes of",
 }
+_MONITORED: dict[Monitored, str] = {
+    "validation": "its validation rows",
+    "unseen": "rows that it did not train on",
+    "training": "its training rows",
+    "fold": "one fold's held-out rows",
+}
 _MOST_LISTED_CLASSES = 3
 
 
-def sample_note(run: Run, portrait: Portrait) -> str:
-    rows = len(portrait.trained_on)
-    return when(rows < len(run.plan.train), f"This fit used a sample of {rows:,} rows.")
+def sample_note(refit: Refit) -> str:
+    return when(refit.is_sample, f"This fit used a sample of {refit.rows:,} rows.")
 
 
 def _bar(share: float) -> tuple[float, float, float]:
     return 0, max(share, 0), max(share, 0)
 
 
-def members(run: Run, recipe: Recipe) -> Iterator[Table]:
-    if recipe.pool == "single":
+def members(row: LeaderboardRow) -> Iterator[TableBlock]:
+    if row.pooling == "single":
         return
-    ordered = sorted(recipe.members, key=lambda member: -member.weight)
-    names, top = [run.sweep.candidates[it.candidate].model for it in ordered], ordered[0].weight
-    equal = np.isclose(top, ordered[-1].weight)
-    yield Table(
+    first, equal = row.members[0], np.isclose(row.members[0].weight, row.members[-1].weight)
+    yield TableBlock(
         "Members and weights",
-        f"{_POOLS[recipe.pool]} {counted(len(ordered), 'member')}, "
-        + ("each with an equal say." if equal else f"and {names[0]} has the largest say."),
+        f"{_POOLS[row.pooling]} {counted(len(row.members), 'member')}, "
+        + ("each with an equal say." if equal else f"and {first.model} has the largest say."),
         ["Member", "Weight", "Settings"],
         [
             [
-                Cell(name),
+                Cell(member.model),
                 Cell(
-                    f"{member.weight:.2f}",
-                    member.weight,
-                    span=_bar(member.weight / top),
+                    f"{member.weight:.2f}", member.weight, span=_bar(member.weight / first.weight)
                 ),
-                Cell("", note=settings(run.settings_of(member.candidate))),
+                Cell("", note=settings(member.settings)),
             ]
-            for name, member in zip(names, ordered, strict=True)
+            for member in row.members
         ],
     )
 
 
-def _tree(run: Run, nodes: list[dict[str, Any]], note: str) -> Chart:
-    schema, leaves = run.dataset.schema, sum("left" not in node for node in nodes)
+def _tree(fitted: Tree, classes: Sequence[str], note: str) -> Chart:
+    leaves = sum(node.question is None for node in fitted.nodes.values())
     sentence = "It asks no question, and gives every row the same answer."
-    if leaves > 1:
-        name, test = question(nodes[0], schema)
-        sentence = f"It has {leaves:,} leaves. Its first question is whether {quoted(name)} {test}."
+    if first := fitted.nodes[0].question:
+        asked = f"{quoted(first.column)} {test_of(first)}"
+        sentence = f"It has {leaves:,} leaves. Its first question is whether {asked}."
     cut = "Shows the questions that the most rows meet; … marks a branch that goes on."
     footnote = joined(
         "Bars show the classes that reach a node.", when(leaves > MOST_LEAVES, cut), note
     )
-    return Chart("The tree", sentence, [tree(nodes, schema)], by_class=True, footnote=footnote)
+    return Chart("The tree", sentence, [tree(fitted, classes)], by_class=True, footnote=footnote)
 
 
-def _layers(details: dict[str, Any]) -> Table:
+def _layers(network: NetworkSummary) -> TableBlock:
     def shape(sizes: list[int]) -> Cell:
         return Cell(" × ".join(map(str, sizes)) or "–", is_number=True)
 
-    return Table(
+    return TableBlock(
         "Layers",
-        f"It has {details['parameters']:,} trainable parameters.",
+        f"It has {network.parameters:,} trainable parameters.",
         ["Layer", "Weights", "Output", "Parameters"],
         [
-            [
-                Cell(it["layer"]),
-                shape(it["weights"]),
-                shape(it["output"]),
-                count_cell(it["parameters"]),
-            ]
-            for it in details["layers"]
+            [Cell(it.kind), shape(it.weights), shape(it.output), count_cell(it.parameters)]
+            for it in network.layers
         ],
         width="half",
         sortable=False,
     )
 
 
-def _training(portrait: Portrait, note: str) -> Chart:
-    losses, checks = portrait.details["loss"], portrait.details["validation"]
+def _training(network: NetworkSummary, monitored: Monitored | None, note: str) -> Chart:
+    losses, checks = network.losses, network.validation
     sentence = (
         f"Over {counted(len(losses), 'epoch')} the training loss goes from {losses[0]:.3f} to "
         f"{losses[-1]:.3f}."
     )
     keys = [Key("Training loss", "accent", "bar")]
-    if checks:
-        sentence += f" On {portrait.watched}, accuracy ends at {checks[-1]['accuracy']:.1%}."
+    if checks and monitored:
+        sentence += f" On {_MONITORED[monitored]}, accuracy ends at {checks[-1].accuracy:.1%}."
         keys += [Key("Loss on those rows", "muted", "bar"), Key("Accuracy on them", "alert", "bar")]
     panels = [trends.training_curves(losses, checks)]
     return Chart("Training curves", sentence, panels, keys=keys, width="half", footnote=note)
 
 
-def _ends(run: Run, recipe: Recipe, portrait: Portrait) -> Table:
-    dataset, names, rows = run.dataset, run.dataset.schema.classes, []
-    predicted = recipe.predict(portrait.ends)
-    for row, said, own in zip((0, -1), predicted.tolist(), portrait.ends, strict=True):
-        others = [code for code in np.argsort(-own)[:_MOST_LISTED_CLASSES] if code != said]
+def _examples(examples: Sequence[Example], names: Sequence[str]) -> TableBlock:
+    rows = []
+    for each in examples:
+        own = np.array(each.probabilities)
+        others = [it for it in np.argsort(-own)[:_MOST_LISTED_CLASSES] if it != each.predicted]
         rows.append(
             [
-                count_cell(int(dataset.row_numbers[row])),
-                class_cell(names, int(dataset.labels[row])),
-                class_cell(names, said),
-                score_cell("accuracy", float(own[said])),
+                count_cell(each.row_number),
+                class_cell(names, each.label),
+                class_cell(names, each.predicted),
+                score_cell("accuracy", each.probabilities[each.predicted]),
                 Cell("", note=", ".join(f"{names[code]} {own[code]:.1%}" for code in others)),
             ]
         )
-    right = ("neither", "one of the two", "both")[(predicted == dataset.labels[[0, -1]]).sum()]
-    return Table(
+    right = ("neither", "one of the two", "both")[sum(it.predicted == it.label for it in examples)]
+    return TableBlock(
         "The first and the last row",
         f"It gets {right} right. It may have trained on them, so take this as an example only.",
         ["Row", "Class", "Predicted", "Probability", "Next likeliest"],
@@ -130,11 +129,11 @@ def _ends(run: Run, recipe: Recipe, portrait: Portrait) -> Table:
     )
 
 
-def insides(run: Run, recipe: Recipe, portrait: Portrait) -> Iterator[Block]:
-    note = sample_note(run, portrait)
-    if "tree" in portrait.details:
-        yield _tree(run, portrait.details["tree"], note)
-    if "layers" in portrait.details:
-        yield _layers(portrait.details)
-        yield _training(portrait, note)
-    yield _ends(run, recipe, portrait)
+def insides(refit: Refit, classes: Sequence[str]) -> Iterator[Block]:
+    note = sample_note(refit)
+    if isinstance(refit.internals, Tree):
+        yield _tree(refit.internals, classes, note)
+    elif refit.internals:
+        yield _layers(refit.internals)
+        yield _training(refit.internals, refit.monitored, note)
+    yield _examples(refit.examples, classes)

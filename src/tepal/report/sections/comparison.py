@@ -4,75 +4,74 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tepal.inspect.fits import Unanswered
-from tepal.inspect.portraits import Portraits
-from tepal.judge.metrics import TITLES
+from tepal.mentions import spell
+from tepal.metrics import TITLES
+from tepal.options import Metric
+from tepal.reasons import why_skipped
+from tepal.record.comparison import Comparison
+from tepal.record.diagnostics import Diagnostics, Refit
 from tepal.report.blocks import (
     Block,
     Cell,
     Chart,
+    Choice,
     Key,
-    Option,
     Section,
-    Table,
-    Text,
+    TableBlock,
+    TextBlock,
     missing,
     switch,
 )
 from tepal.report.charts import bars, trends
 from tepal.report.charts.grammar import share_range
 from tepal.report.sections.tuning import tuning_blocks
-from tepal.report.sections.verdict import title_of
 from tepal.report.wording import capital, joined, metric_title, number, points, score_cell, when
-from tepal.run.result import Run
-from tepal.table.wording import counted, quoted
+from tepal.wording import counted, quoted
 
-_COLUMNS = ("balanced_accuracy", "log_loss", "f1", "roc_auc")
+_COLUMNS: tuple[Metric, ...] = ("balanced_accuracy", "log_loss", "f1", "roc_auc")
 _ONE_CLASS = "the scored rows lack a class that it needs"
 
 
-def _method(run: Run) -> str:
-    folds, dataset = run.plan.folds, run.dataset
-    count = len(folds.each) // folds.repeats
-    how = f"{count} blocks in time order" if folds.timed else f"{count} folds"
-    how += when(folds.repeats > 1, f", repeated {folds.repeats} times")
-    how += f", with the rows of each {quoted(dataset.group)} kept together" if dataset.group else ""
+def _method(run: Comparison) -> str:
+    splits = run.splits
+    how = f"{splits.folds} {'blocks in time order' if splits.in_time_order else 'folds'}"
+    how += when(splits.repeats > 1, f", repeated {splits.repeats} times")
+    how += f", with the rows of each {quoted(splits.group)} kept together" if splits.group else ""
     return f"tepal tried {counted(len(run.candidates) - 1, 'setting')} on {how}."
 
 
-def _averaging(run: Run) -> str:
-    positive = run.plan.aim.positive
+def _averaging(run: Comparison) -> str:
+    positive = run.positive
     if positive is None:
         return "F1 and ROC AUC are means over the classes, each against the rest."
-    name = quoted(run.dataset.schema.classes[positive])
+    name = quoted(run.classes[positive])
     return f"The positive class, for F1 and ROC AUC, is {name}."
 
 
-def _leaderboard(run: Run, name: str) -> Table:
-    aim, rows = run.plan.aim.metric, []
-    metrics = list(dict.fromkeys([*_COLUMNS, *([aim] if aim != "accuracy" else [])]))
-    models = [each for each in run.standings if each["model"] != "baseline"] or run.standings
-    low, high = share_range([[each["accuracy_low"], each["accuracy_high"]] for each in models])
-    for rank, each in enumerate(run.standings, 1):
-        model = each["model"]
-        badge = "chosen" if model == run.winner else when(each["tied_with_best"], "tied")
-        ends = [each[key] for key in ("accuracy_low", "accuracy", "accuracy_high")]
+def _leaderboard(run: Comparison, name: str) -> TableBlock:
+    objective, rows = run.options.metric, []
+    metrics = list(dict.fromkeys([*_COLUMNS, *([objective] if objective != "accuracy" else [])]))
+    models = [row for row in run.leaderboard if not row.is_baseline] or run.leaderboard
+    low, high = share_range([[row.accuracy.low, row.accuracy.high] for row in models])
+    for rank, row in enumerate(run.leaderboard, 1):
+        badge = "chosen" if row.model == run.winner else when(row.tied_with_best, "tied")
+        ends = [row.accuracy.low, row.accuracy.value, row.accuracy.high]
         left, middle, right = (max((end - low) / (high - low), 0) for end in ends)
         rows.append(
             [
                 Cell(str(rank), rank, True),
-                Cell(model, note=title_of(run, model), badge=badge),
-                score_cell("accuracy", each["accuracy"]),
+                Cell(row.model, note=row.title, badge=badge),
+                score_cell("accuracy", row.accuracy.value),
                 Cell(f"{ends[0]:.1%} to {ends[2]:.1%}", ends[0], span=(left, middle, right)),
-                *(score_cell(metric, each[metric], _ONE_CLASS) for metric in metrics),
-                Cell(f"{each['seconds']:,.2f}", each["seconds"], True),
+                *(score_cell(metric, row.metrics[metric], _ONE_CLASS) for metric in metrics),
+                Cell(f"{row.seconds:,.2f}", row.seconds, True),
             ]
         )
-    tied = sum(each["tied_with_best"] for each in run.standings[1:])
+    tied = sum(row.tied_with_best for row in run.leaderboard[1:])
     titles = [metric_title(metric) for metric in metrics]
-    return Table(
+    return TableBlock(
         "Leaderboard",
-        f"{_method(run)} By {TITLES[aim]}, {run.standings[0]['model']} leads, and "
+        f"{_method(run)} By {TITLES[objective]}, {run.leaderboard[0].model} leads, and "
         + (f"{tied} more tie{'s' * (tied == 1)} with it." if tied else "no other ties with it."),
         ["Rank", "Model", "Accuracy", "95% interval", *titles, "Seconds"],
         rows,
@@ -82,37 +81,33 @@ def _leaderboard(run: Run, name: str) -> Table:
             "in many resamples and scored on the rows that each left out. The figure to expect "
             "also allows for picking the winner.",
             "ROC AUC comes from held-out probabilities"
-            + ("." if aim == "roc_auc" else ", without that correction."),
+            + ("." if objective == "roc_auc" else ", without that correction."),
             _averaging(run),
         ),
     )
 
 
-def _skipped(run: Run) -> Iterator[Table]:
+def _skipped(run: Comparison) -> Iterator[TableBlock]:
     if run.skipped:
-        rows = [[Cell(name), Cell("", note=capital(why))] for name, why in run.skipped.items()]
+        reasons = {name: spell(why_skipped(name, why)) for name, why in run.skipped.items()}
+        rows = [[Cell(name), Cell("", note=capital(why))] for name, why in reasons.items()]
         sentence = f"The leaderboard has no row for {counted(len(rows), 'model')}."
-        yield Table("Left out", sentence, ["Model", "Why"], rows, sortable=False)
+        yield TableBlock("Left out", sentence, ["Model", "Why"], rows, sortable=False)
 
 
-def _overfitting(run: Run, portraits: Portraits) -> Block:
-    title, drawn, reason = "Training against held-out accuracy", {}, Unanswered("no model to fit")
-    for entry in run.verdict.entries:
-        try:
-            if entry.name != "baseline":
-                drawn[entry.name] = (entry.recipe, portraits.of(entry.recipe))
-        except Unanswered as unanswered:
-            reason = unanswered
+def _overfitting(run: Comparison) -> Block:
+    title, found = "Training against held-out accuracy", run.diagnostics
+    if not isinstance(found, Diagnostics):
+        return missing(title, found, "half")
+    outcomes = {it.model: found.refits[it.model] for it in run.leaderboard if not it.is_baseline}
+    drawn = {name: each for name, each in outcomes.items() if isinstance(each, Refit)}
+    reasons = [each for name, each in outcomes.items() if name not in drawn]
     if not drawn:
-        return missing(title, reason, "half")
-    fits = [portrait for _, portrait in drawn.values()]
-    is_sample = fits[0].unseen_accuracy is not None
+        return missing(title, reasons[-1] if reasons else "no model to fit", "half")
+    fits = list(drawn.values())
     series = {
         "training": [fit.training_accuracy for fit in fits],
-        "held_out": [
-            (fit.unseen_accuracy if is_sample else run.plain_scores(recipe)["accuracy"]) or 0.0
-            for recipe, fit in drawn.values()
-        ],
+        "held_out": [fit.held_out_accuracy for fit in fits],
     }
     keys = [Key("Training rows", "muted", "ring"), Key("Held-out folds", "accent")]
     if fits[0].holdout is not None:
@@ -125,34 +120,31 @@ def _overfitting(run: Run, portraits: Portraits) -> Block:
             f"{list(drawn)[gaps.argmax()]} overfits most: it does {points(gaps.max())} better on "
             "the rows that it learned from."
         )
-    if is_sample:
+    if fits[0].is_sample:
         sentence = (
-            f"These fits used a sample of {len(fits[0].trained_on):,} rows, which widens the gaps. "
-            + sentence
+            f"These fits used a sample of {fits[0].rows:,} rows, which widens the gaps. " + sentence
         )
-    footnote = joined(
-        when(len(drawn) < len(run.verdict.entries) - 1, f"Some models are missing: {reason}."),
-    )
+    footnote = f"Some models are missing: {reasons[-1]}." if reasons else ""
     panel = bars.accuracies(list(drawn), **series)
     return Chart(title, sentence, [panel], keys=keys, width="half", footnote=footnote)
 
 
-def _cost(run: Run) -> Iterator[Chart]:
-    metric = run.plan.aim.metric
-    models = [it for it in run.standings if it["model"] != "baseline" and it[metric] is not None]
+def _cost(run: Comparison) -> Iterator[Chart]:
+    metric = run.options.metric
+    models = [it for it in run.leaderboard if not it.is_baseline and it.metrics[metric] is not None]
     if len(models) < 2:
         return
-    seconds, scores = (np.array([each[key] for each in models]) for key in ("seconds", metric))
-    tied = [place for place, each in enumerate(models) if each["tied_with_best"]] or [0]
+    seconds, scores = np.array([(it.seconds, it.metrics[metric]) for it in models]).T
+    tied = [place for place, each in enumerate(models) if each.tied_with_best] or [0]
     quickest = min(tied, key=lambda place: seconds[place])
     best, quick = models[0], models[quickest]
-    sentence = f"{best['model']} took {number(best['seconds'], 2)} seconds to tune"
+    sentence = f"{best.model} took {number(best.seconds, 2)} seconds to tune"
     sentence += (
-        f", and {quick['model']} ties with it in {number(quick['seconds'], 2)}."
+        f", and {quick.model} ties with it in {number(quick.seconds, 2)}."
         if quickest
         else ", and nothing quicker ties with it."
     )
-    names = [each["model"] for each in models]
+    names = [each.model for each in models]
     yield Chart(
         "Score against time",
         sentence,
@@ -162,22 +154,22 @@ def _cost(run: Run) -> Iterator[Chart]:
     )
 
 
-def comparison_section(runs: Sequence[Run], portraits: Sequence[Portraits]) -> Section:
-    options = [
-        Option(
-            run.spec.name,
+def comparison_section(runs: Sequence[Comparison]) -> Section:
+    choices = [
+        Choice(
+            run.options.name,
             [
-                *([Text(paragraphs=[run.spec.about])] if run.spec.about else []),
+                *([TextBlock(paragraphs=[run.options.about])] if run.options.about else []),
                 _leaderboard(run, f"leaderboard-{place + 1}" if place else "leaderboard"),
                 *_skipped(run),
-                _overfitting(run, own),
+                _overfitting(run),
                 *_cost(run),
                 *tuning_blocks(run),
             ],
         )
-        for place, (run, own) in enumerate(zip(runs, portraits, strict=True))
+        for place, run in enumerate(runs)
     ]
     intro = when(
         len(runs) > 1, f"The study has {len(runs)} runs, and saves a model from the first."
     )
-    return Section("comparison", "The comparison", intro, switch("Run", options))
+    return Section("comparison", "The comparison", intro, switch("Run", choices))

@@ -1,19 +1,23 @@
 """What one model gets right and wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from tepal.arrays import Ints
-from tepal.inspect.portraits import Holdout
-from tepal.judge.metrics import from_confusion
-from tepal.report.blocks import Block, Cell, Chart, Option, Table, missing, switch
+from tepal.metrics import from_confusion
+from tepal.record.comparison import Comparison
+from tepal.record.diagnostics import (
+    ClassCurves,
+    Holdout,
+    Performance,
+    shown_classes,
+)
+from tepal.report.blocks import Block, Cell, Chart, Choice, TableBlock, missing, switch
 from tepal.report.charts import errors as charts
-from tepal.report.predictions import Curves, Predictions
-from tepal.report.sections.table import shown_classes, some_classes
+from tepal.report.sections.table import some_classes
 from tepal.report.wording import class_cell, count_cell, joined, points, score_cell
-from tepal.run.result import Run
-from tepal.table.wording import counted, quoted
+from tepal.wording import counted, quoted
 
 _UNSCORED = "no held-out rows to tell apart"
 
@@ -34,20 +38,24 @@ def _confusion(table: Ints, names: Sequence[str], rows: str) -> Chart:
     return Chart("Confusion matrix", sentence, panels, footnote=some_classes(len(names)))
 
 
-def confusions(run: Run, held: Predictions, holdout: Holdout | None) -> list[Block]:
-    names = run.dataset.schema.classes
-    options = [Option("Held-out folds", [_confusion(held.confusion, names, "held-out rows")])]
+def confusions(run: Comparison, performance: Performance, holdout: Holdout | None) -> list[Block]:
+    names = run.classes
+    choices = [
+        Choice("Held-out folds", [_confusion(performance.confusion, names, "held-out rows")])
+    ]
     if holdout:
-        options.append(
-            Option("Set aside", [_confusion(holdout.confusion, names, "rows set aside")])
+        choices.append(
+            Choice("Set aside", [_confusion(holdout.confusion, names, "rows set aside")])
         )
-    return switch("Rows", options)
+    return switch("Rows", choices)
 
 
-def _class_table(names: Sequence[str], table: Ints, curves: dict[int, Curves | None]) -> Table:
+def _class_table(
+    names: Sequence[str], table: Ints, curves: Mapping[int, ClassCurves]
+) -> TableBlock:
     right, true, said = np.diag(table), table.sum(1), table.sum(0)
 
-    def row(code: int, own: Curves | None) -> list[Cell]:
+    def row(code: int, own: ClassCurves | None) -> list[Cell]:
         f1 = float(from_confusion("f1", table.astype(float), code))
         return [
             class_cell(names, code),
@@ -57,18 +65,18 @@ def _class_table(names: Sequence[str], table: Ints, curves: dict[int, Curves | N
                 "accuracy", right[code] / said[code] if said[code] else None, "never predicted"
             ),
             score_cell("f1", f1 if true[code] else None, _UNSCORED),
-            score_cell("roc_auc", own.roc_area if own else None, _UNSCORED),
+            score_cell("roc_auc", own.roc.area if own else None, _UNSCORED),
         ]
 
     recalls = np.where(true > 0, right / true.clip(1), np.inf)
     hardest = int(recalls.argmin())
-    return Table(
+    return TableBlock(
         "By class",
         f"The hardest class is {quoted(names[hardest])}: it finds {recalls[hardest]:.1%} of them."
         if recalls[hardest] < 1
         else "It finds every row of every class.",
         ["Class", "Rows", "Recall", "Precision", "F1", "ROC AUC"],
-        [row(code, own) for code, own in curves.items()],
+        [row(code, curves.get(code)) for code in shown_classes(true).tolist()],
         scrolls=True,
         footnote=joined(
             "Recall is the accuracy within a class. Precision is how often that answer is right.",
@@ -77,11 +85,12 @@ def _class_table(names: Sequence[str], table: Ints, curves: dict[int, Curves | N
     )
 
 
-def _curves(names: Sequence[str], curves: list[Curves], roc: bool) -> Block:
+def _curves(names: Sequence[str], by_class: Mapping[int, ClassCurves], roc: bool) -> Block:
     title, noun = ("ROC curves", "area") if roc else ("Precision and recall", "average precision")
+    curves = {code: it.roc if roc else it.precision_recall for code, it in by_class.items()}
     if not curves:
         return missing(title, _UNSCORED, "third")
-    areas = sorted((it.roc_area if roc else it.average_precision, it.code) for it in curves)
+    areas = sorted((curve.area, code) for code, curve in curves.items())
     low, high = (f"{area:.3f} for {quoted(names[code])}" for area, code in (areas[0], areas[-1]))
     span = (
         f"is {areas[0][0]:.3f}"
@@ -93,9 +102,9 @@ def _curves(names: Sequence[str], curves: list[Curves], roc: bool) -> Block:
     return Chart(title, sentence, panels, by_class=True, width="third")
 
 
-def _calibration(names: Sequence[str], held: Predictions, positive: int | None) -> Chart:
-    bins = held.reliability(positive)
-    miss = float(np.average(np.abs(bins.stated - bins.observed), weights=bins.rows))
+def _calibration(names: Sequence[str], performance: Performance, positive: int | None) -> Chart:
+    bins = performance.reliability
+    miss = float(np.average(np.abs(np.subtract(bins.stated, bins.observed)), weights=bins.rows))
     what = "its own answer" if positive is None else quoted(names[positive])
     sentence = f"The probability that it gives {what} is off by {points(miss)} on average."
     footnote = "Honest probabilities lie on the diagonal. Larger dots hold more rows."
@@ -103,10 +112,9 @@ def _calibration(names: Sequence[str], held: Predictions, positive: int | None) 
     return Chart("Calibration", sentence, panels, width="third", footnote=footnote)
 
 
-def by_class(run: Run, held: Predictions) -> Iterator[Block]:
-    names = run.dataset.schema.classes
-    curves = {code: held.curves(code) for code in shown_classes(held.confusion.sum(1)).tolist()}
-    yield _class_table(names, held.confusion, curves)
+def by_class(run: Comparison, performance: Performance) -> Iterator[Block]:
+    names = run.classes
+    yield _class_table(names, performance.confusion, performance.curves)
     for roc in (True, False):
-        yield _curves(names, list(filter(None, curves.values())), roc)
-    yield _calibration(names, held, run.plan.aim.positive)
+        yield _curves(names, performance.curves, roc)
+    yield _calibration(names, performance, run.positive)

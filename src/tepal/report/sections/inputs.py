@@ -1,23 +1,25 @@
 """How the inputs are distributed, and how they go with the classes and with each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tepal.inspect.survey import Measure, Survey, cross_table
+from tepal.record.profile import (
+    MOST_BOXES,
+    CategoryCounts,
+    CategorySummary,
+    Correlations,
+    DataProfile,
+    Distribution,
+    Measure,
+    Scatter,
+)
 from tepal.report.blocks import Chart, Key, Spec
 from tepal.report.charts import bars, measurements
-from tepal.report.distributions import box
 from tepal.report.palette import DISTINCT
-from tepal.report.wording import joined, nudged, sampled, typed, when
-from tepal.table.wording import counted, quoted
+from tepal.report.wording import joined, nudged, sampled, when, written
+from tepal.wording import counted, quoted
 
-_MOST_PANELS = 12
-_MOST_PAIRED = 4
-_MOST_CORRELATED = 20
-_MOST_LEVELS = 8
-_MOST_BOXES = 26
-_MOST_POINTS = 500
 _OUTLIER_KEY = Key("Beyond 1.5 IQR of its box", "alert", "ring")
 
 
@@ -25,128 +27,113 @@ def _selection(shown: int, available: int, noun: str = "measurements") -> str:
     return when(shown < available, f"Shows the {shown} most telling of {available:,} {noun}.")
 
 
-def _footnote(survey: Survey, measures: list[Measure]) -> str:
+def _footnote(profile: DataProfile, measures: Sequence[Measure]) -> str:
     strays = sum(measure.strays for measure in measures)
     return joined(
-        _selection(len(measures), len(survey.measures)),
+        _selection(len(measures), profile.measures),
         when(strays, f"Extreme values, {strays:,} in all, are drawn at the edge."),
     )
 
 
-def _small_multiples(
-    survey: Survey, measures: list[Measure], title: str, sentence: str, panels: list[Spec]
-) -> Chart:
-    footnote = _footnote(survey, measures)
+def _in_table_order(profile: DataProfile) -> list[Distribution]:
+    return sorted(profile.distributions, key=lambda each: each.measure.index)
+
+
+def _small_multiples(profile: DataProfile, title: str, sentence: str, panels: list[Spec]) -> Chart:
+    footnote = _footnote(profile, [each.measure for each in profile.distributions])
     return Chart(title, sentence, panels, by_class=True, panel_size="small", footnote=footnote)
 
 
-def _histograms(survey: Survey, measures: list[Measure]) -> Chart:
-    def skew(measure: Measure) -> float:
-        units = survey.units(measure)
-        return float(np.nanmean(((units - np.nanmean(units)) / np.nanstd(units)) ** 3))
-
-    worst = max(measures, key=lambda measure: abs(skew(measure)))
+def histograms(profile: DataProfile) -> Chart:
+    worst = max(_in_table_order(profile), key=lambda each: abs(each.skewness))
     shape = "None of these has a long tail."
-    if abs(skew(worst)) > 1:
-        side = "high" if skew(worst) > 0 else "low"
-        shape = f"{quoted(worst.name)} is the most lopsided, with a long tail of {side} values."
-    panels = [measurements.histogram(survey, measure) for measure in measures]
-    many = len(survey.dataset.schema.classes) > DISTINCT
-    how = (
-        "Rows of all classes; choose one below to see its part."
-        if many
-        else "Rows, stacked by class."
-    )
-    return _small_multiples(survey, measures, "Histograms", f"{how} {shape}", panels)
+    if abs(worst.skewness) > 1:
+        side = "high" if worst.skewness > 0 else "low"
+        shape = (
+            f"{quoted(worst.measure.name)} is the most lopsided, with a long tail of {side} values."
+        )
+    how = "Rows, stacked by class."
+    if len(profile.class_counts) > DISTINCT:
+        how = "Rows of all classes; choose one below to see its part."
+    panels = list(map(measurements.histogram, _in_table_order(profile)))
+    return _small_multiples(profile, "Histograms", f"{how} {shape}", panels)
 
 
-def _densities(survey: Survey, measures: list[Measure]) -> Chart:
-    best, worst = survey.measures[0], survey.measures[len(measures) - 1]
+def _densities(profile: DataProfile) -> Chart:
+    best, worst = profile.distributions[0].measure, profile.distributions[-1].measure
     contrast = f"They overlap least in {quoted(best.name)}"
-    contrast += "." if best is worst else f" and most in {quoted(worst.name)}."
-    if survey.separations[best.index] < 0.05:
+    contrast += "." if best == worst else f" and most in {quoted(worst.name)}."
+    if profile.inputs[best.index].separation < 0.05:
         contrast = "They overlap heavily in every measurement."
-    panels = [measurements.density(survey, measure) for measure in measures]
+    panels = list(map(measurements.density, _in_table_order(profile)))
     sentence = f"Each class is scaled to the same area. {contrast}"
-    return _small_multiples(survey, measures, "Density curves", sentence, panels)
+    return _small_multiples(profile, "Density curves", sentence, panels)
 
 
-def _outliers(survey: Survey, dropping: bool) -> Chart:
-    flags = survey.dataset.outliers
-    counts, kept = flags.sum(0), ~flags[survey.rows].any(1)
-    worst = sorted(survey.measures, key=lambda measure: -counts[measure.index])[:_MOST_PANELS]
-    stages = {"Before": slice(None), "After": kept} if dropping else {"All rows": slice(None)}
-    panels = []
-    for measure in sorted(worst, key=lambda measure: measure.index):
-        own = (box(name, survey.values[rows, measure.index]) for name, rows in stages.items())
-        panels.append(measurements.boxes(survey, measure, list(filter(None, own))))
-    rows, sentence = int(flags.any(1).sum()), "No value lies beyond 1.5 IQR of its column."
-    if rows:
-        name = quoted(survey.dataset.schema.columns[counts.argmax()].name)
+def _outliers(profile: DataProfile) -> Chart:
+    found, counts = profile.outliers, profile.outliers.by_input
+    sentence = "No value lies beyond 1.5 IQR of its column."
+    if found.rows:
+        name = quoted(profile.inputs[counts.argmax()].name)
         where = "all" if counts.max() == counts.sum() else f"{counts.max():,} of them"
-        sentence = f"Outliers are in {counted(rows, 'row')}, {where} in {name}."
-        left = counted(len(flags) - rows, "row")
-        sentence += when(dropping, f" Dropping them leaves {left}, whose boxes have new fences.")
+        sentence = f"Outliers are in {counted(found.rows, 'row')}, {where} in {name}."
+        left = counted(profile.rows - found.rows, "row")
+        sentence += when(
+            found.are_dropped, f" Dropping them leaves {left}, whose boxes have new fences."
+        )
+    shown = len(found.plots)
     return Chart(
-        "Outliers, before and after dropping them" if dropping else "Outliers",
+        "Outliers, before and after dropping them" if found.are_dropped else "Outliers",
         sentence,
-        panels,
+        list(map(measurements.boxes, found.plots)),
         keys=[_OUTLIER_KEY],
         panel_size="small",
-        footnote=when(
-            len(worst) < len(survey.measures), f"Shows the {len(worst)} measurements with the most."
-        ),
+        footnote=when(shown < profile.measures, f"Shows the {shown} measurements with the most."),
     )
 
 
-def _class_boxes(survey: Survey, measures: list[Measure]) -> Chart:
-    schema = survey.dataset.schema
-    codes = np.sort(np.argsort(-np.bincount(survey.labels), kind="stable")[:_MOST_BOXES]).tolist()
-    measures = measures if len(codes) <= DISTINCT else survey.leading(4)
-    drawn = {}
-    for measure in measures:
-        values = survey.values[:, measure.index]
-        own = (box(schema.classes[code], values[survey.labels == code], code) for code in codes)
-        drawn[measure.index] = list(filter(None, own))
-    best = survey.measures[0]
-    ordered = sorted(drawn[best.index], key=lambda each: each.spread[2])
+def _class_boxes(profile: DataProfile) -> Chart:
+    best, plots = profile.distributions[0].measure, profile.class_boxes
+    boxes = next(plot.boxes for plot in plots if plot.measure == best)
+    ordered = sorted(boxes, key=lambda each: each.spread[2])
     ends = [
-        f"{typed(schema.columns[best.index], each.spread[2], 4)} for {quoted(each.name)}"
+        f"{written(each.spread[2], best.is_date, 4)} for {quoted(each.name)}"
         for each in (*ordered[:1], *ordered[-1:])
     ]
     return Chart(
         "Box plots by class",
         f"The median of {quoted(best.name)} runs from {' to '.join(ends)}.",
-        [measurements.boxes(survey, it, drawn[it.index]) for it in measures if drawn[it.index]],
+        [measurements.boxes(plot) for plot in plots if plot.boxes],
         keys=[_OUTLIER_KEY],
         panel_size="small",
         footnote=joined(
-            _footnote(survey, measures),
-            when(len(schema.classes) > _MOST_BOXES, f"Shows the {_MOST_BOXES} largest classes."),
+            _footnote(profile, [plot.measure for plot in plots]),
+            when(
+                len(profile.class_counts) > MOST_BOXES, f"Shows the {MOST_BOXES} largest classes."
+            ),
         ),
     )
 
 
-def _pair_plot(survey: Survey) -> Chart:
-    measures, places = survey.leading(_MOST_PAIRED), survey.few(_MOST_POINTS)
-    first, second = (quoted(measure.name) for measure in survey.measures[:2])
+def _scatter_footnote(profile: DataProfile, scatter: Scatter) -> str:
+    measures, rows = scatter.measures, len(scatter.labels)
+    return joined(_footnote(profile, measures), nudged(measures), sampled(rows, profile.rows))
+
+
+def _pair_plot(profile: DataProfile, pairs: Scatter) -> Chart:
+    first, second = (quoted(each.measure.name) for each in profile.distributions[:2])
     return Chart(
         "Pair plot",
         "Each measurement against each other, with its density curves on the diagonal. "
         f"Start with {first} and {second}, which say most about the class.",
-        [measurements.pair_plot(survey, measures, places)],
+        [measurements.pair_plot(pairs, {it.measure.index: it for it in profile.distributions})],
         by_class=True,
-        footnote=joined(
-            _footnote(survey, measures),
-            nudged(measures),
-            sampled(len(places), len(survey.dataset.labels)),
-        ),
+        footnote=_scatter_footnote(profile, pairs),
     )
 
 
-def _correlations(survey: Survey) -> Iterator[Chart]:
-    measures = survey.leading(_MOST_CORRELATED)
-    matrix = survey.correlations(measures)
+def _correlations(profile: DataProfile, found: Correlations) -> Iterator[Chart]:
+    measures, matrix = found.measures, found.matrix
     strengths = np.tril(np.nan_to_num(np.abs(matrix), nan=-1) + 1, -1)
     if strengths.any():
         row, column = np.unravel_index(strengths.argmax(), matrix.shape)
@@ -157,80 +144,69 @@ def _correlations(survey: Survey) -> Iterator[Chart]:
             + when(abs(matrix[row, column]) > 0.9, " They carry much the same information."),
             [measurements.correlations(measures, matrix)],
             keys=[Key("Rise together", "accent"), Key("One falls as the other rises", "alert")],
-            footnote=_selection(len(measures), len(survey.measures)),
+            footnote=_selection(len(measures), profile.measures),
         )
 
 
-def _row_order(survey: Survey, measures: list[Measure]) -> Chart:
-    labels, places = survey.dataset.labels, survey.few(_MOST_POINTS * 3 // 5)
-    by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
-    changes = np.count_nonzero(np.diff(labels))
+def _row_order(profile: DataProfile) -> Chart:
+    order, scatter = profile.row_order, profile.row_order.scatter
+    by_chance = 1 - ((profile.class_counts / profile.rows) ** 2).sum()
     sentence = "The classes are mixed through the file. A slope or a step here would be drift."
-    if changes < len(np.unique(labels)):
+    if order.class_changes < np.count_nonzero(profile.class_counts):
         sentence = "The file is sorted by class, so a row's number would give its class away."
-    elif changes < 0.5 * by_chance * len(labels):
+    elif order.class_changes < 0.5 * by_chance * profile.rows:
         sentence = "Rows of one class come in runs, so a row's number would hint at its class."
     return Chart(
         "Each measurement against row number",
         sentence,
-        [measurements.by_row(survey, measure, places) for measure in measures],
+        [measurements.by_row(scatter, at, order.last_row) for at in range(len(scatter.measures))],
         by_class=True,
         panel_size="small",
-        footnote=joined(
-            _footnote(survey, measures), nudged(measures), sampled(len(places), len(labels))
-        ),
+        footnote=_scatter_footnote(profile, scatter),
     )
 
 
-def _categories(survey: Survey) -> Iterator[Chart]:
-    schema, panels, sentence = survey.dataset.schema, {}, ""
-    ranked = [index for index in survey.ranking if schema.columns[index].kind == "category"]
-    for index in ranked[:_MOST_PANELS]:
-        column = schema.columns[index]
-        names = [*column.levels, "(missing)"]
-        codes = np.nan_to_num(survey.values[:, index], nan=len(column.levels)).astype(int)
-        table = cross_table(codes, survey.labels, len(schema.classes))
-        order = np.argsort(-table.sum(1), kind="stable")[: np.count_nonzero(table.sum(1))]
-        common, rest = np.sort(order[:_MOST_LEVELS]), order[_MOST_LEVELS:]
-        names, counts = [names[code] for code in common], table[common]
-        if not sentence:
-            shares = counts / counts.sum(1, keepdims=True)
-            code = int(np.ptp(shares, axis=0).argmax())
-            low, high = (
-                f"{shares[at, code]:.0%} of {quoted(names[at])}"
-                for at in (shares[:, code].argmin(), shares[:, code].argmax())
-            )
-            sentence = (
-                f"{quoted(column.name)} says the most: the class {quoted(schema.classes[code])} "
-                f"makes up {high} but {low}."
-            )
-        if len(rest):
-            names, counts = (
-                [*names, f"({len(rest):,} more)"],
-                np.vstack([counts, table[rest].sum(0)]),
-            )
-        panels[index] = bars.class_shares(names, counts, column.name)
-    if panels:
-        yield Chart(
-            "Classes within each category",
-            sentence,
-            [panels[index] for index in sorted(panels)],
-            by_class=True,
-            panel_size="large" if len(panels) == 4 else "medium",
-            footnote=_selection(len(panels), len(ranked), "categories"),
-        )
+def _contrast(name: str, found: CategoryCounts, classes: Sequence[str]) -> str:
+    counts = found.counts[: len(found.levels)]
+    shares = counts / counts.sum(1, keepdims=True)
+    code = int(np.ptp(shares, axis=0).argmax())
+    low, high = (
+        f"{shares[at, code]:.0%} of {quoted(found.levels[at])}"
+        for at in (shares[:, code].argmin(), shares[:, code].argmax())
+    )
+    return (
+        f"{quoted(name)} says the most: the class {quoted(classes[code])} makes up {high} but "
+        f"{low}."
+    )
 
 
-def input_blocks(survey: Survey, dropping: bool) -> Iterator[Chart]:
-    measures = survey.leading(_MOST_PANELS)
-    if measures:
-        yield _histograms(survey, measures)
-        yield _densities(survey, measures)
-        yield _outliers(survey, dropping)
-        yield _class_boxes(survey, measures)
-    yield from _categories(survey)
-    if len(measures) > 1:
-        yield _pair_plot(survey)
-        yield from _correlations(survey)
-    if measures:
-        yield _row_order(survey, measures)
+def _categories(profile: DataProfile, classes: Sequence[str]) -> Chart:
+    panels, best = [], profile.categories[0]
+    for each in sorted(profile.categories, key=lambda each: each.index):
+        rest = [f"({each.other_levels:,} more)"] if each.other_levels else []
+        name = profile.inputs[each.index].name
+        panels.append(bars.class_shares(each.levels + rest, each.counts, name))
+    available = sum(isinstance(each.values, CategorySummary) for each in profile.inputs)
+    return Chart(
+        "Classes within each category",
+        _contrast(profile.inputs[best.index].name, best, classes),
+        panels,
+        by_class=True,
+        panel_size="large" if len(panels) == 4 else "medium",
+        footnote=_selection(len(panels), available, "categories"),
+    )
+
+
+def input_blocks(profile: DataProfile, classes: Sequence[str]) -> Iterator[Chart]:
+    if profile.distributions:
+        yield histograms(profile)
+        yield _densities(profile)
+        yield _outliers(profile)
+        yield _class_boxes(profile)
+    if profile.categories:
+        yield _categories(profile, classes)
+    if profile.pairs and profile.correlations:
+        yield _pair_plot(profile, profile.pairs)
+        yield from _correlations(profile, profile.correlations)
+    if profile.distributions:
+        yield _row_order(profile)

@@ -1,74 +1,54 @@
 """How to repeat the run, and how to use its model."""
 
-import platform
 import shlex
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
-import tepal
-from tepal.report.blocks import Block, Section, Text
-from tepal.run.origin import Origin
-from tepal.run.result import Exploration, Run
-from tepal.studies.spec import TABLE_KEYS
-
-_LIBRARIES = ("numpy", "scikit-learn", "lightgbm", "jax", "onnxruntime")
-_OPTIONS = {
-    *("target", "drop", "keep", "missing", "sheet", "encoding", "models", "metric", "positive"),
-    *("weight", "group", "time", "folds", "holdout", "test", "outliers", "pick", "seed", "effort"),
-    *("time_limit", "decimal", "dates"),
-}
+from tepal.mentions import as_flag
+from tepal.options import TABLE_KEYS, RunOptions, TableOptions, flags_of, given
+from tepal.record.record import Record
+from tepal.report.blocks import Block, Section, TextBlock
 
 
-def _file_name(origin: Origin) -> str:
-    return origin.built_in or (origin.path.name if origin.path else "TABLE")
-
-
-def _command(run: Exploration) -> str | None:
+def _command(record: Record) -> str | None:
     """None if only a study file can say what was done."""
-    given: dict[str, Any] = run.study.model_dump(exclude_defaults=True, include=TABLE_KEYS)
-    given |= run.spec.model_dump(exclude_defaults=True, exclude={"models", "ensembles"})
-    if models := run.spec.models:
-        if not run.spec.ensembles or any(each.model_fields_set != {"family"} for each in models):
+    study, run = record.study, record.study.runs[0]
+    asked = {name: value for name, value in given(study).items() if name in TABLE_KEYS} | given(run)
+    asked.pop("ensembles", None)
+    if models := asked.pop("models", None):
+        if not run.ensembles or any(each.keys() != {"family"} for each in models):
             return None
-        given["models"] = ",".join(each.family for each in models)
-    if isinstance(run, Run) and run.test:
-        given["test"] = _file_name(run.test)
-    if set(given) - _OPTIONS or isinstance(given.get("folds"), list) or len(run.study.runs) > 1:
+        asked["models"] = ",".join(each["family"] for each in models)
+    for comparison in record.comparisons[:1]:
+        if "test" in comparison.checks:
+            asked["test"] = comparison.test_name or "TABLE"
+    flags = {each.name for each in flags_of(TableOptions, RunOptions)}
+    if asked.keys() - flags or isinstance(run.folds, list) or len(study.runs) > 1:
         return None
-    words = ["tepal", "compare" if isinstance(run, Run) else "explore", _file_name(run.origin)]
-    for name, value in given.items():
+    command = "compare" if record.comparisons else "explore"
+    words = ["tepal", command, record.table.file_name or "TABLE"]
+    for name, value in asked.items():
         for each in value if isinstance(value, list) else [value]:
-            words += ["--" + name.replace("_", "-"), str(each)]
+            words += [as_flag(name), str(each)]
     return shlex.join(words)
 
 
-def _versions(trained: bool) -> str:
-    found = [f"tepal {tepal.__version__}", f"Python {platform.python_version()}"]
-    for name in _LIBRARIES if trained else ():
-        with suppress(PackageNotFoundError):
-            found.append(f"{name} {version(name)}")
-    return ", ".join(found)
-
-
-def repeat_section(run: Exploration) -> Section:
-    trained, command = isinstance(run, Run), _command(run)
+def repeat_section(record: Record) -> Section:
+    trained, command = bool(record.comparisons), _command(record)
     commands = [("From this report's folder", "tepal study study.toml")] * trained
     commands += [("From the table's folder", command)] if command else []
     facts = [
-        ("Seed", str(run.spec.seed)),
-        ("Table SHA-256", run.dataset.sha256),
-        ("Versions", _versions(trained)),
+        ("Seed", str(record.study.runs[0].seed)),
+        ("Table SHA-256", record.table.sha256),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
     ]
     uses = [
         ("Predict new rows", "tepal predict model.tepal new_rows.csv"),
         ("Serve an API and a web page", "tepal serve model.tepal"),
         ("In Python", 'tepal.load("model.tepal").predict(rows)'),
     ]
-    blocks: list[Block] = [Text("Run it again", commands=commands, width="half")]
+    blocks: list[Block] = [TextBlock("Run it again", commands=commands, width="half")]
     if trained:
-        blocks.append(Text("Use the model", commands=uses, width="half"))
+        blocks.append(TextBlock("Use the model", commands=uses, width="half"))
     elif command:
         onward = [("Tune and compare classifiers", command.replace("explore", "compare", 1))]
-        blocks.append(Text("Next", commands=onward, width="half"))
-    return Section("repeat", "Repeat it", "", [*blocks, Text(facts=facts)])
+        blocks.append(TextBlock("Next", commands=onward, width="half"))
+    return Section("repeat", "Repeat it", "", [*blocks, TextBlock(facts=facts)])

@@ -1,17 +1,19 @@
 """A study's published figures beside ours, and how far the seed moves them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from tepal.report.blocks import Block, Cell, Chart, Key, Section, Table
+from tepal.mentions import spell
+from tepal.options import Statistic
+from tepal.record.comparison import Comparison
+from tepal.record.record import Figure, Record
+from tepal.report.blocks import Block, Cell, Chart, Key, Section, TableBlock
 from tepal.report.charts import bars
 from tepal.report.wording import NOT_AVAILABLE, capital, joined, number, points
-from tepal.run.result import Run
-from tepal.table.wording import counted
+from tepal.wording import counted
 
-Figures = dict[str, dict[str, Any]]
+Figures = dict[str, Figure]
 
 _STATISTICS = {
     "holdout_accuracy": "holdout accuracy",
@@ -28,28 +30,28 @@ def _written(statistic: str, value: float) -> str:
     return f"{value:.1%}" if statistic.endswith("accuracy") else number(value, 3)
 
 
-def _row(name: str, figure: dict[str, Any]) -> list[Cell]:
-    statistic, low, high = figure["statistic"], figure["low"], figure["high"]
+def _row(name: str, figure: Figure) -> list[Cell]:
+    statistic, low, high = figure.statistic, figure.low, figure.high
 
     def cell(value: float | None, otherwise: str) -> Cell:
         return Cell(otherwise if value is None else _written(statistic, value), value, True)
 
-    span = "always the same" if len(figure["values"]) > 1 else "–"
-    if low != high:
+    span = "always the same" if len(figure.values) > 1 else "–"
+    if low is not None and high is not None and low != high:
         span = f"{_written(statistic, low)} to {_written(statistic, high)}"
     return [
         Cell(name, note=capital(_STATISTICS[statistic])),
-        cell(figure["published"], "–"),
-        cell(figure["value"], NOT_AVAILABLE),
+        cell(figure.published, "–"),
+        cell(figure.value, NOT_AVAILABLE),
         Cell(span, is_number=True),
-        Cell("", note=figure["note"]),
+        Cell("", note=spell(figure.note)),
     ]
 
 
-def _published(figures: Figures) -> Table:
-    count = sum(figure["published"] is not None for figure in figures.values())
-    seeded = any(len(figure["values"]) > 1 for figure in figures.values())
-    return Table(
+def _published(figures: Figures) -> TableBlock:
+    count = sum(figure.published is not None for figure in figures.values())
+    seeded = any(len(figure.values) > 1 for figure in figures.values())
+    return TableBlock(
         "Published figures beside ours",
         joined(
             f"The source gives {count} of these {counted(len(figures), 'figure')}.",
@@ -62,25 +64,22 @@ def _published(figures: Figures) -> Table:
     )
 
 
-def _unnamed(runs: Sequence[Run]) -> Figures:
+def _unnamed(runs: Sequence[Comparison]) -> Figures:
     """For a study that repeats over seeds and names no figure."""
-    return {
-        model if len(runs) == 1 else f"{model} ({run.spec.name})": {
-            "run": run.spec.name,
-            "statistic": statistic,
-            "published": None,
-            "values": own[statistic],
-        }
-        for run in runs
-        for statistic in ["holdout_accuracy" if run.spec.holdout else "cv_accuracy"]
-        for model, own in run.spreads.items()
-        if statistic in own and model != "baseline"
-    }
+    figures = {}
+    for run in runs:
+        name = run.options.name
+        statistic: Statistic = "holdout_accuracy" if run.options.holdout else "cv_accuracy"
+        for model, own in run.over_seeds.items():
+            if statistic in own and model != run.baseline.model:
+                figure = Figure(None, None, None, None, "", name, model, statistic, own[statistic])
+                figures[model if len(runs) == 1 else f"{model} ({name})"] = figure
+    return figures
 
 
 def _spread(statistic: str, figures: Figures, where: str) -> Chart:
-    values, is_share = [each["values"] for each in figures.values()], statistic.endswith("accuracy")
-    published = [each["published"] for each in figures.values()]
+    values, is_share = [each.values for each in figures.values()], statistic.endswith("accuracy")
+    published = [each.published for each in figures.values()]
     widths = [max(own) - min(own) for own in values]
     name, own = list(figures)[widest := int(np.argmax(widths))], values[widest]
     sentence = (
@@ -107,16 +106,16 @@ def _spreads(figures: Figures) -> Iterator[Chart]:
     """A chart for each statistic of each run."""
     groups: dict[tuple[str, str], Figures] = {}
     for name, figure in figures.items():
-        groups.setdefault((figure["run"], figure["statistic"]), {})[name] = figure
+        groups.setdefault((figure.run, figure.statistic), {})[name] = figure
     several = len({run for run, _ in groups}) > 1
     for (run, statistic), group in groups.items():
-        own = {name: figure for name, figure in group.items() if len(figure["values"]) > 1}
-        if any(len(set(figure["values"])) > 1 for figure in own.values()):
+        own = {name: figure for name, figure in group.items() if len(figure.values) > 1}
+        if any(len(set(figure.values)) > 1 for figure in own.values()):
             yield _spread(statistic, own, f" ({run})" if several else "")
 
 
-def study_section(runs: Sequence[Run]) -> Section | None:
-    figures = runs[0].figures
+def study_section(record: Record) -> Section | None:
+    figures = record.figures
     blocks: list[Block] = [_published(figures)] if figures else []
-    blocks += _spreads(figures or _unnamed(runs))
+    blocks += _spreads(figures or _unnamed(record.comparisons))
     return Section("study", "The study", "", blocks) if blocks else None

@@ -4,42 +4,32 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tepal.arrays import Floats, Ints
-from tepal.inspect.survey import Survey
-from tepal.report.blocks import Block, Cell, Chart, Section, Table, Text, Width
+from tepal.mentions import spell
+from tepal.record.comparison import Comparison
+from tepal.record.diagnostics import MOST_CLASSES, shown_classes
+from tepal.record.profile import (
+    CategorySummary,
+    DataProfile,
+    InputSummary,
+    NumberSummary,
+)
+from tepal.record.record import Record, TableSummary
+from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, TextBlock, Width, missing
 from tepal.report.charts import bars
 from tepal.report.sections.inputs import input_blocks
-from tepal.report.wording import class_cell, count_cell, joined, sampled, typed_cell, when
-from tepal.run.plan import used_rows
-from tepal.run.result import Exploration, Run
-from tepal.table.dataset import Dataset
-from tepal.table.schema import Column
-from tepal.table.wording import counted, listed, quoted
+from tepal.report.wording import class_cell, count_cell, joined, sampled, value_cell, when
+from tepal.wording import counted, listed, quoted
 
-MOST_CLASSES = 50
 _MOST_BARS = 20
 _FEW_CLASSES = 10
-_FIRST_ROWS, _MOST_COLUMNS = 5, 30
-
-
-def shown_classes(counts: Ints) -> Ints:
-    """The codes of the largest classes, in order."""
-    return np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES])
 
 
 def some_classes(classes: int) -> str:
     return when(classes > MOST_CLASSES, f"Shows the {MOST_CLASSES} largest of {classes:,} classes.")
 
 
-def _counts(dataset: Dataset, rows: Ints) -> Ints:
-    return np.bincount(dataset.labels[rows], minlength=len(dataset.schema.classes))
-
-
-def _classes(run: Exploration, width: Width) -> Chart:
-    names, counts = (
-        run.dataset.schema.classes,
-        _counts(run.dataset, used_rows(run.dataset, run.spec)),
-    )
+def class_counts(table: TableSummary, width: Width) -> Chart:
+    names, counts = list(table.classes), np.array(list(table.classes.values()))
     most, least = counts.argmax(), counts.argmin()
     sentence = f"The classes are balanced, with {counted(counts[0], 'row')} each."
     if counts[most] > counts[least]:
@@ -59,134 +49,125 @@ def _classes(run: Exploration, width: Width) -> Chart:
     )
 
 
-def _splits(runs: Sequence[Run], width: Width) -> Chart:
+def _splits(runs: Sequence[Comparison], width: Width) -> Chart:
     panels, drifts = [], []
     for run in runs:
-        plan = run.plan
-        parts = {"Training": plan.train, "Set aside": plan.holdout} if len(plan.holdout) else {}
-        parts |= {f"Fold {f.number + 1}": f.held for f in plan.folds.each[:10] if not f.repeat}
-        counts = np.array([_counts(run.dataset, rows) for rows in parts.values()])
-        overall = _counts(run.dataset, plan.used) / len(plan.used)
+        splits = run.splits
+        parts = (
+            {"Training": splits.training, "Set aside": splits.holdout}
+            if any(splits.holdout)
+            else {}
+        )
+        parts |= {f"Fold {number}": own for number, own in enumerate(splits.first_folds, 1)}
+        counts, overall = np.array(list(parts.values())), np.divide(splits.used, sum(splits.used))
         drifts.append(np.abs(counts / counts.sum(1, keepdims=True) - overall).max())
-        panels.append(bars.class_shares(list(parts), counts, when(len(runs) > 1, run.spec.name)))
+        panels.append(bars.class_shares(list(parts), counts, when(len(runs) > 1, run.options.name)))
     sentence = (
         "In every split, each class is within "
         f"{counted(max(int(np.ceil(100 * max(drifts))), 1), 'point')} of its share of the table."
     )
     if len(runs) > 1:
-        sentence += f" The split of {quoted(runs[int(np.argmax(drifts))].spec.name)} strays most."
+        sentence += (
+            f" The split of {quoted(runs[int(np.argmax(drifts))].options.name)} strays most."
+        )
     return Chart("Classes in each split", sentence, panels, True, width=width, panel_size="medium")
 
 
-def _gaps(dataset: Dataset, gaps: Ints) -> Iterator[Chart]:
-    worst = [index for index in np.argsort(-gaps, kind="stable") if gaps[index]]
-    if worst:
-        names = [dataset.schema.columns[index].name for index in worst[:_MOST_BARS]]
-        shares = gaps[worst[:_MOST_BARS]] / len(dataset.labels)
+def _gaps(profile: DataProfile) -> Iterator[Chart]:
+    if worst := sorted((it for it in profile.inputs if it.gaps), key=lambda it: -it.gaps):
+        names = [each.name for each in worst[:_MOST_BARS]]
+        shares = [each.gaps / profile.rows for each in worst[:_MOST_BARS]]
         yield Chart(
             "Gaps",
-            f"{quoted(names[0])} is missing in {counted(gaps[worst[0]], 'row')} ({shares[0]:.1%})"
+            f"{quoted(names[0])} is missing in {counted(worst[0].gaps, 'row')} ({shares[0]:.1%})"
             + (f", the most of {len(worst):,} inputs with gaps." if len(worst) > 1 else "."),
             [bars.amounts(names, shares, "Rows with a gap", ".1~%")],
             footnote=when(len(worst) > _MOST_BARS, f"Shows the {_MOST_BARS} with the most."),
         )
 
 
-def _statistics(column: Column, values: Floats) -> list[Cell]:
-    known = values[~np.isnan(values)]
-    if not len(known):
+def _statistics(column: InputSummary, own: NumberSummary | None) -> list[Cell]:
+    if own is None:
         return [Cell("–", is_number=True)] * 7
-    size = np.abs(known).max() or 1.0  # so that squares cannot overflow
-    deviation = size * (known / size).std(ddof=len(known) > 1)
-    quartiles = 2 * np.quantile(known / 2, [0, 0.25, 0.5, 0.75, 1])
-    mean, *spread = (typed_cell(column, v, 4) for v in (size * (known / size).mean(), *quartiles))
-    if column.kind == "date":
-        return [mean, Cell(counted(round(deviation), "day"), deviation, True), *spread]
-    return [mean, typed_cell(column, deviation, 4), *spread]
+    mean, *spread = (value_cell(column, value, 4) for value in (own.mean, *own.quartiles))
+    if column.is_date:
+        return [mean, Cell(counted(round(own.deviation), "day"), own.deviation, True), *spread]
+    return [mean, value_cell(column, own.deviation, 4), *spread]
 
 
-def _levels(column: Column, values: Floats) -> list[Cell]:
-    counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=1)
-    commonest = np.argsort(-counts, kind="stable")[: min(3, np.count_nonzero(counts))]
-    shares = (f"{quoted(column.levels[at])} {counts[at] / len(values):.0%}" for at in commonest)
-    return [count_cell(int(np.count_nonzero(counts))), Cell(", ".join(shares))]
+def _levels(own: CategorySummary) -> list[Cell]:
+    shares = (f"{quoted(level)} {share:.0%}" for level, share in own.commonest.items())
+    return [count_cell(own.levels), Cell(", ".join(shares))]
 
 
-def _summaries(survey: Survey, gaps: Ints) -> Iterator[Table]:
-    dataset, numbers, categories = survey.dataset, list[list[Cell]](), list[list[Cell]]()
-    for index, column in enumerate(dataset.schema.columns):
-        rows, cells = (categories, _levels) if column.kind == "category" else (numbers, _statistics)
-        own = cells(column, np.ascontiguousarray(dataset.values[:, index]))
-        rows.append([Cell(column.name), count_cell(int(gaps[index])), *own])
+def _summaries(profile: DataProfile) -> Iterator[TableBlock]:
+    numbers, categories = [], []
+    for column in profile.inputs:
+        start = [Cell(column.name), count_cell(column.gaps)]
+        if isinstance(column.values, CategorySummary):
+            categories.append(start + _levels(column.values))
+        else:
+            numbers.append(start + _statistics(column, column.values))
     if numbers:
         header = ["Input", "Gaps", "Mean", "Std dev", "Least", "25%", "Median", "75%", "Most"]
-        sentence = (
-            f"{counted(len(numbers), 'measurement')}, over {counted(len(dataset.labels), 'row')}."
-        )
-        yield Table(
+        sentence = f"{counted(len(numbers), 'measurement')}, over {counted(profile.rows, 'row')}."
+        yield TableBlock(
             "Summary statistics", sentence, header, numbers, scrolls=True, name="statistics"
         )
     if categories:
         header = ["Input", "Gaps", "Levels", "Commonest"]
         sentence = f"{counted(len(categories), 'input')} with named levels."
-        yield Table("Categories", sentence, header, categories, scrolls=True)
+        yield TableBlock("Categories", sentence, header, categories, scrolls=True)
 
 
-def _first_rows(dataset: Dataset) -> Table:
-    schema = dataset.schema
-    columns, count = schema.columns[:_MOST_COLUMNS], min(_FIRST_ROWS, len(dataset.labels))
-    return Table(
+def _first_rows(table: TableSummary, profile: DataProfile) -> TableBlock:
+    columns = profile.inputs[: len(profile.first_rows[0].values)]
+    return TableBlock(
         "First rows",
         "As tepal read them, with each row's number in the file.",
-        ["Row", schema.target, *(column.name for column in columns)],
+        ["Row", table.target, *(column.name for column in columns)],
         [
             [
-                count_cell(int(dataset.row_numbers[row])),
-                class_cell(schema.classes, int(dataset.labels[row])),
-                *map(typed_cell, columns, dataset.values[row].tolist()),
+                count_cell(row.number),
+                class_cell(list(table.classes), row.label),
+                *map(value_cell, columns, row.values),
             ]
-            for row in range(count)
+            for row in profile.first_rows
         ],
         sortable=False,
         footnote=when(
-            len(columns) < len(schema.columns), f"Shows the first {_MOST_COLUMNS} inputs."
+            len(columns) < len(profile.inputs), f"Shows the first {len(columns)} inputs."
         ),
     )
 
 
-def _findings(findings: Sequence[str], dataset: Dataset) -> Iterator[Text]:
-    dropped = listed((f"{quoted(name)} ({why})" for name, why in dataset.dropped.items()), 40)
+def _findings(findings: Sequence[str], table: TableSummary) -> Iterator[TextBlock]:
+    dropped = listed((f"{quoted(name)} ({spell(why)})" for name, why in table.dropped.items()), 40)
     if items := [*findings, *([f"Left out: {dropped}."] if dropped else [])]:
-        yield Text("What the checks found", items=items)
+        yield TextBlock("What the checks found", items=items)
 
 
-def data_section(
-    table: Exploration, runs: Sequence[Run], survey: Survey, findings: Sequence[str]
-) -> Section:
-    dataset = table.dataset
-    gaps, rows = np.isnan(dataset.values).sum(0), len(dataset.labels)
-    width: Width = (
-        "half" if len(runs) == 1 and len(dataset.schema.classes) <= _FEW_CLASSES else "full"
-    )
-    dropping = any(each.spec.outliers != "keep" for each in (table, *runs))
-    blocks: list[Block] = [
-        *_findings(findings, dataset),
-        _classes(table, width),
-        *([_splits(runs, width)] if runs else []),
-        *_gaps(dataset, gaps),
-        *_summaries(survey, gaps),
-        _first_rows(dataset),
-        *input_blocks(survey, dropping),
-    ]
-    best = survey.ranking[0]
-    intro = joined(
+def _intro(profile: DataProfile) -> str:
+    best = max(profile.inputs, key=lambda each: each.separation)
+    return joined(
         when(
-            survey.separations[best] > 0.05,
-            f"Of {counted(len(gaps), 'input')}, {quoted(dataset.schema.columns[best].name)} "
+            best.separation > 0.05,
+            f"Of {counted(len(profile.inputs), 'input')}, {quoted(best.name)} "
             "does most on its own to tell the classes apart.",
         ),
-        when(not gaps.any(), "No cell is missing."),
-        when(dropping, "Inputs are shown before any outliers are dropped."),
-        sampled(len(survey.rows), rows).replace("Drawn", "Their charts are drawn"),
+        when(not any(each.gaps for each in profile.inputs), "No cell is missing."),
+        when(profile.outliers.are_dropped, "Inputs are shown before any outliers are dropped."),
+        sampled(profile.sampled_rows, profile.rows).replace("Drawn", "Their charts are drawn"),
     )
-    return Section("data", "The data", intro, blocks)
+
+
+def data_section(record: Record, findings: Sequence[str]) -> Section:
+    table, runs, profile = record.table, record.comparisons, record.profile
+    width: Width = "half" if len(runs) == 1 and len(table.classes) <= _FEW_CLASSES else "full"
+    blocks: list[Block] = [*_findings(findings, table), class_counts(table, width)]
+    blocks += [_splits(runs, width)] if runs else []
+    if not isinstance(profile, DataProfile):
+        return Section("data", "The data", "", [*blocks, missing("The inputs", profile)])
+    blocks += [*_gaps(profile), *_summaries(profile), _first_rows(table, profile)]
+    blocks += input_blocks(profile, list(table.classes))
+    return Section("data", "The data", _intro(profile), blocks)

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tepal.judge.metrics import TITLES, Metric, gain
-from tepal.report.blocks import Block, Cell, Chart, Key, Option, Table, Width, switch
+from tepal.metrics import TITLES, gain
+from tepal.options import Metric
+from tepal.record.comparison import CandidateResult, Comparison
+from tepal.report.blocks import Block, Cell, Chart, Choice, Key, TableBlock, Width, switch
 from tepal.report.charts import trends
 from tepal.report.wording import (
     joined,
@@ -18,13 +20,10 @@ from tepal.report.wording import (
     settings,
     when,
 )
-from tepal.run.result import Run
-from tepal.table.wording import counted
-
-Tried = dict[str, Any]  # a row of `Run.candidates`
+from tepal.wording import counted
 
 _MOST_ROWS = 150
-_FINISHED = "cross-validated"
+_ALWAYS_SHOWN: tuple[Metric, ...] = ("accuracy", "log_loss")
 _UNSET = "default"
 
 
@@ -32,38 +31,38 @@ def _is_number(value: object) -> bool:
     return type(value) in (int, float)
 
 
-def _values(tried: list[Tried], name: str) -> list[Any]:
-    return [each["settings"].get(name, _UNSET) for each in tried]
+def _values(tried: list[CandidateResult], name: str) -> list[Any]:
+    return [each.settings.get(name, _UNSET) for each in tried]
 
 
-def _varied(tried: list[Tried]) -> list[str]:
-    names = dict.fromkeys(name for each in tried for name in each["settings"])
+def _varied(tried: list[CandidateResult]) -> list[str]:
+    names = dict.fromkeys(name for each in tried for name in each.settings)
     return [name for name in names if len(set(map(setting, _values(tried, name)))) > 1]
 
 
-def _width(tried: list[Tried]) -> Width:
-    narrow = len(_varied(tried)) <= 2 and all(each["status"] == _FINISHED for each in tried)
+def _width(tried: list[CandidateResult]) -> Width:
+    narrow = len(_varied(tried)) <= 2 and all(not each.stopped for each in tried)
     return "half" if narrow else "full"
 
 
-def _grid(model: str, tried: list[Tried], metric: Metric) -> Table:
-    names, metrics = _varied(tried), list(dict.fromkeys([metric, "accuracy", "log_loss"]))
-    stopped = any(each["status"] != _FINISHED for each in tried)
+def _grid(model: str, tried: list[CandidateResult], metric: Metric) -> TableBlock:
+    names, metrics = _varied(tried), list(dict.fromkeys([metric, *_ALWAYS_SHOWN]))
+    stopped = any(each.stopped for each in tried)
     rows = []
     for each in tried[:_MOST_ROWS]:
-        values = (each["settings"].get(name, "–") for name in names)
+        values = (each.settings.get(name, "–") for name in names)
         cells = [Cell(setting(value), value if _is_number(value) else None) for value in values]
-        cells += [score_cell(name, each[name]) for name in metrics]
-        rows.append(cells + [Cell("", note=each["status"])] * stopped)
+        cells += [score_cell(name, each.metrics[name]) for name in metrics]
+        rows.append(cells + [Cell("", note=each.status)] * stopped)
     best, sentence = tried[0], f"None of its {len(tried)} settings could be scored."
-    if best[metric] is not None:
-        chosen = settings({name: it for name, it in best["settings"].items() if name in names})
+    if best.metrics[metric] is not None:
+        chosen = settings({name: it for name, it in best.settings.items() if name in names})
         sentence = (
             f"The best of {counted(len(tried), 'setting')} has {chosen or 'the defaults'}, "
-            f"with {TITLES[metric]} {score(metric, best[metric])}."
+            f"with {TITLES[metric]} {score(metric, best.metrics[metric])}."
         )
-    fixed = settings({name: it for name, it in best["settings"].items() if name not in names})
-    return Table(
+    fixed = settings({name: it for name, it in best.settings.items() if name not in names})
+    return TableBlock(
         f"Settings tried for {model}",
         sentence,
         [*names, *map(metric_title, metrics), *["Outcome"] * stopped],
@@ -78,12 +77,12 @@ def _grid(model: str, tried: list[Tried], metric: Metric) -> Table:
     )
 
 
-def _effects(model: str, tried: list[Tried], metric: Metric) -> Iterator[Chart]:
-    # A trial's score and a cross-validated one are on different rows, so they are never mixed.
-    scored = [each for each in tried if each[metric] is not None]
-    finished = [each for each in scored if each["status"] == _FINISHED]
-    alike = finished if len(finished) > 1 else [each for each in scored if each not in finished]
-    scores, panels, reaches = np.array([each[metric] for each in alike]), [], {}
+def _effects(model: str, tried: list[CandidateResult], metric: Metric) -> Iterator[Chart]:
+    # A rung's score and a cross-validated one are on different rows, so they are never mixed.
+    scored = [each for each in tried if each.metrics[metric] is not None]
+    finished = [each for each in scored if not each.stopped]
+    alike = finished if len(finished) > 1 else [each for each in scored if each.stopped]
+    scores, panels, reaches = np.array([each.metrics[metric] for each in alike]), [], {}
     seen: list[list[int]] = []
     for name in _varied(alike):
         given = _values(alike, name)
@@ -118,16 +117,19 @@ def _effects(model: str, tried: list[Tried], metric: Metric) -> Iterator[Chart]:
     )
 
 
-def tuning_blocks(run: Run) -> list[Block]:
-    metric, options = run.plan.aim.metric, []
+def tuning_blocks(run: Comparison) -> list[Block]:
+    metric, choices = run.options.metric, []
 
-    def standing(each: Tried) -> tuple[bool, float]:
-        merit = -np.inf if each[metric] is None else gain(metric, each[metric])
-        return each["status"] != _FINISHED, -merit
+    def standing(each: CandidateResult) -> tuple[bool, float]:
+        value = each.metrics[metric]
+        merit = -np.inf if value is None else gain(metric, value)
+        return each.stopped is not None, -merit
 
-    for model in dict.fromkeys(each["model"] for each in (*run.standings, *run.candidates)):
-        tried = sorted((each for each in run.candidates if each["model"] == model), key=standing)
+    for model in dict.fromkeys(
+        [it.model for it in run.leaderboard] + [it.model for it in run.candidates]
+    ):
+        tried = sorted((each for each in run.candidates if each.model == model), key=standing)
         if len(tried) > 1:
             blocks: list[Block] = [*_effects(model, tried, metric), _grid(model, tried, metric)]
-            options.append(Option(model, blocks))
-    return switch("Tuning of", options)
+            choices.append(Choice(model, blocks))
+    return switch("Tuning of", choices)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from tepal.families import ALL_FAMILIES
-from tepal.judge.intervals import Interval
-from tepal.judge.metrics import TITLES
-from tepal.report.wording import capital, score
-from tepal.run.result import Run
-from tepal.run.summary import further_sentences, verdict_sentence
-from tepal.table.wording import listed
+from tepal.metrics import TITLES, Interval
+from tepal.options import Metric
+from tepal.record.comparison import Comparison
+from tepal.report.summary import further_sentences, verdict_sentence
+from tepal.report.wording import score
+from tepal.wording import listed
 
 
 @dataclass(frozen=True)
@@ -27,24 +26,12 @@ class Answer:
     notes: list[str]
 
 
-def family_of(run: Run, model: str) -> str:
-    field = run.plan.field
-    families = {each.name: each.family for each in field.contenders}
-    return (families | {each.name: each.kind for each in field.ensembles})[model]
-
-
-def title_of(run: Run, model: str) -> str:
-    family = family_of(run, model)
-    return ALL_FAMILIES[family].title if family in ALL_FAMILIES else f"{capital(family)} ensemble"
-
-
-def _ties(run: Run) -> str:
-    verdict, metric = run.verdict, TITLES[run.plan.aim.metric]
-    best, winner = verdict.entries[0], verdict.winner
-    tied = [entry.name for entry in verdict.entries[1:] if entry.tied_with_best]
-    if winner is not best:
-        standing = "ties with it" if winner.tied_with_best else "is clearly behind it"
-        return f"By {metric}, {best.name} ranks first, and {winner.name} {standing}."
+def _ties(run: Comparison) -> str:
+    metric, best = TITLES[run.options.metric], run.leaderboard[0]
+    tied = [row.model for row in run.leaderboard[1:] if row.tied_with_best]
+    if run.winner != best.model:
+        standing = "ties with it" if run.chosen.tied_with_best else "is clearly behind it"
+        return f"By {metric}, {best.model} ranks first, and {run.winner} {standing}."
     if not tied:
         return f"It ranks first by {metric}, clearly ahead of every other model."
     verb = "ties" if len(tied) == 1 else "tie"
@@ -54,10 +41,10 @@ def _ties(run: Run) -> str:
     )
 
 
-def answer_of(run: Run) -> Answer:
-    expected, guessing = run.verdict.expected, run.verdict.guessing.scores["accuracy"].value
+def answer_of(run: Comparison) -> Answer:
+    expected, guessing = run.expected, run.baseline.accuracy.value
 
-    def tile(label: str, metric: str) -> Tile:
+    def tile(label: str, metric: Metric) -> Tile:
         interval = expected[metric]
         span = f"{score(metric, interval.low)} to {score(metric, interval.high)}"
         return Tile(label, score(metric, interval.value), span)
@@ -70,7 +57,7 @@ def answer_of(run: Run) -> Answer:
         ),
         tile("Balanced accuracy", "balanced_accuracy"),
         tile("Log loss", "log_loss"),
-        Tile("Chosen model", run.winner, title_of(run, run.winner)),
+        Tile("Chosen model", run.winner, run.chosen.title),
     ]
     notes = [_ties(run), *further_sentences(run)]
     return Answer(verdict_sentence(run), tiles, expected["accuracy"], guessing, notes)

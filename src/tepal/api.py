@@ -1,0 +1,290 @@
+"""The public functions, which the commands call too."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from time import monotonic
+from typing import Any, Literal, TypeVar
+
+from tepal.errors import InputError, warn
+from tepal.events import Event, Monitor, Progress, Stage
+from tepal.execution.processes import MOST_WORKERS, core_count
+from tepal.keywords import study_of
+from tepal.mentions import option
+from tepal.options import Effort, Metric, Outliers, Scale, Study
+from tepal.pipeline import Conditions, explore_table, run_pipeline
+from tepal.run import Exploration, Run
+from tepal.store.files import EXPLORATION_FILES, RUN_FILES, Destination
+from tepal.store.folder import check_folder
+from tepal.store.origin import Origins
+
+Folder = str | os.PathLike[str]
+Names = str | Sequence[str | int]
+_Result = TypeVar("_Result", bound=Exploration)
+
+
+def compare(
+    data: Any = "iris",
+    target: str | int | None = None,
+    *,
+    drop: Names | None = None,
+    keep: Names | None = None,
+    missing: Names | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    keep_every_class: bool = False,
+    weight: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    outliers: Outliers = "keep",
+    models: str | Sequence[Any] | None = None,
+    ensembles: bool | None = None,
+    metric: Metric = "log_loss",
+    positive: str | int | None = None,
+    folds: int | str | list[list[int | str]] | None = None,
+    repeats: int | None = None,
+    holdout: float | None = None,
+    stratify: bool = True,
+    test: Any = None,
+    validation: float | None = None,
+    scale: Scale | None = None,
+    calibrate: bool = True,
+    pick: str | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    effort: Effort = "normal",
+    time_limit: float | None = None,
+    name: str = "main",
+    about: str = "",
+    out: Folder | Literal[True] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    diagnostics: bool = True,
+    progress: Callable[[str, float], object] | None = None,
+    on_event: Callable[[Event], object] | None = None,
+    cancel: threading.Event | None = None,
+    started: float | None = None,
+) -> Run:
+    """Tune and compare classifiers on a table, and estimate how the best will do on new rows.
+
+    Parameters
+    ----------
+    data : path, frame or array, default="iris"
+        The table, with its class column.
+    target : str or int, optional
+        The class column: a name, or a position from 1. Needed unless one is evidently the class.
+    drop, keep : str or list, optional
+        Columns to leave out, or to use although the audit would not.
+    missing : str or list, optional
+        The marks for a gap.
+    sheet : str or int, optional
+        The sheet of a workbook.
+    encoding : str, optional
+        The text's encoding, if it is detected wrongly.
+    decimal : {"point", "comma"}, optional
+        Settles numbers such as `1,234`.
+    dates : {"day-first", "month-first"}, optional
+        Settles dates such as `01/02/2024`.
+    keep_every_class : bool, default=False
+        Keep the labels exactly as given, and classes with one row.
+    weight : str, optional
+        A column of row weights, or "balanced".
+    group : str, optional
+        A column whose rows stay together in the folds. "none" turns detection off.
+    time : str, optional
+        A column of times. Each block of time is scored by a model of the earlier ones.
+    outliers : {"keep", "drop", "drop-everywhere"}, default="keep"
+        "drop" leaves rows beyond 1.5 IQR out of training only.
+    models : str or list, optional
+        Family names, scikit-learn estimators, `(estimator, grid)` or `(name, estimator, grid)`.
+        By default, every family that suits the table.
+    ensembles : bool, optional
+        False leaves out voting, stacking and the blend.
+    metric : {"log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "mcc"}
+        What the models are tuned and ranked by. The default is log loss.
+    positive : str or int, optional
+        The positive class, for F1 and ROC AUC.
+    folds : int, str or list, optional
+        A number of folds, a column that gives them, or each fold's rows.
+    repeats : int, optional
+        Of the folds. By default, small tables repeat them.
+    holdout : float, optional
+        A share of rows to score once, after the choice.
+    stratify : bool, default=True
+        False makes `holdout` the split of scikit-learn's `train_test_split`.
+    test : path or frame, optional
+        A second table to score once, after the choice.
+    validation : float, optional
+        The share of its training rows that each network sets aside.
+    scale : bool or "robust", optional
+        Overrides each family's own scaling.
+    calibrate : bool, default=True
+        Fit temperatures and tune the decision rule.
+    pick : str, optional
+        The leaderboard row to save, or "simplest" for the simplest that ties with the best.
+    seed : int, default=0
+        Seeds every random choice.
+    seeds : int, default=1
+        Also repeat the split, tuning and training over this many seeds, for the report.
+    effort : {"quick", "normal", "thorough"}, default="normal"
+        The size of the grids, and the number of repeats.
+    time_limit : float, optional
+        Seconds for the whole run.
+    name, about : str, optional
+        Text for the report.
+    out : path or True, optional
+        The folder to write; True makes a new one under `tepal-runs`. By default nothing is written.
+    overwrite : bool, default=False
+        Replace an earlier run in `out`.
+    jobs : int, optional
+        Worker processes; -1 for one on each core.
+    scheduler : str, optional
+        The address of a Dask scheduler to train on.
+    diagnostics : bool, default=True
+        False skips the further fits behind importances, the learning curve and decision regions.
+    progress : callable, optional
+        Called with a stage's description and the share of it that is done.
+    on_event : callable, optional
+        Called with each `Progress` and `ModelSaved` event.
+    cancel : threading.Event, optional
+        Set it, from any thread, to stop the run.
+    started : float, optional
+        The `time.monotonic()` from which `time_limit` counts.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    InputError
+        For a fault in the table or the options.
+    Cancelled
+        If `cancel` is set. A model already saved to `out` stays there.
+
+    Warns
+    -----
+    TepalWarning
+        For each serious finding, such as a column that gives the class away.
+
+    Examples
+    --------
+    >>> import tepal
+    >>> run = tepal.compare("iris", "species", models=["lda", "knn"])
+    >>> run.expected["accuracy"]["value"] > 0.9
+    True
+    """
+    study = study_of(locals())
+    conditions = conditions_of(
+        out, overwrite, jobs, scheduler, diagnostics, progress, on_event, cancel, started
+    )
+    return run_study(study, conditions, data=data, test=test)
+
+
+def explore(
+    data: Any = "iris",
+    target: str | int | None = None,
+    *,
+    drop: Names | None = None,
+    keep: Names | None = None,
+    missing: Names | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    keep_every_class: bool = False,
+    weight: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    outliers: Outliers = "keep",
+    out: Folder | Literal[True] | None = None,
+    overwrite: bool = False,
+) -> Exploration:
+    """Read, check and chart a table. Trains nothing.
+
+    Parameters
+    ----------
+    data : path, frame or array, default="iris"
+        The table, with its class column.
+    target, drop, keep, missing, sheet, encoding, decimal, dates, keep_every_class : optional
+        How to read it, as for `compare`.
+    weight, group, time, outliers, out, overwrite : optional
+        As for `compare`.
+
+    Returns
+    -------
+    Exploration
+
+    Warns
+    -----
+    TepalWarning
+        For each serious finding.
+
+    Examples
+    --------
+    >>> import tepal
+    >>> tepal.explore("iris")
+    <Exploration: iris has 150 rows, 4 inputs and 3 classes in 'species'.>
+    """
+    study, destination = study_of(locals()), _destination(out, overwrite, EXPLORATION_FILES)
+    return _warned(explore_table(study, Origins.of(study, Path(), data), destination))
+
+
+def conditions_of(
+    out: Folder | Literal[True] | None,
+    overwrite: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    diagnostics: bool,
+    progress: Callable[[str, float], object] | None,
+    on_event: Callable[[Event], object] | None,
+    cancel: threading.Event | None,
+    started: float | None,
+) -> Conditions:
+    def listen(event: Event) -> None:
+        if on_event:
+            on_event(event)
+        if progress and isinstance(event, Progress):
+            progress(str(event), event.share)
+
+    if jobs is not None and not (jobs == -1 or 1 <= jobs <= MOST_WORKERS):
+        raise InputError(
+            f"{option('jobs')} cannot be {jobs}. Give 1 to {MOST_WORKERS}, or -1 for every core."
+        )
+    return Conditions(
+        started=started or monotonic(),
+        destination=_destination(out, overwrite, RUN_FILES),
+        jobs=core_count() if jobs == -1 else jobs,
+        scheduler=scheduler,
+        diagnostics=diagnostics,
+        monitor=Monitor(listen, cancel),
+    )
+
+
+def run_study(
+    study: Study, conditions: Conditions, folder: Path = Path(), data: Any = None, test: Any = None
+) -> Run:
+    """The study's paths start at `folder`. `data` and `test` stand in for those that it names."""
+    conditions.monitor.emit(Progress(Stage.LOAD))
+    return _warned(run_pipeline(study, Origins.of(study, folder, data, test), conditions))
+
+
+def _destination(
+    out: Folder | Literal[True] | None, overwrite: bool, names: Sequence[str]
+) -> Destination | None:
+    """The folder is checked now, so that a wrong one costs no training."""
+    if out is None or out is True:
+        return out and Destination(None)
+    check_folder(Path(out), names, overwrite)
+    return Destination(Path(out), overwrite)
+
+
+def _warned(result: _Result) -> _Result:
+    for finding in result.record.findings:
+        if finding.serious:
+            warn(finding.message)
+    return result

@@ -1,0 +1,1 @@
+"""Cells to typed columns: their kinds, the class, the audit and the structure of the rows."""

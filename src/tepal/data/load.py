@@ -1,0 +1,245 @@
+"""From any table to a `Dataset`: read it, type it, audit it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from tepal.arrays import Bools, Floats, Ints
+from tepal.data.audit import audit_columns
+from tepal.data.dataset import Dataset
+from tepal.data.kinds import type_column
+from tepal.data.kinds.category import as_categories
+from tepal.data.kinds.typed import TypedColumn
+from tepal.data.levels import read_levels
+from tepal.data.outliers import outliers_in
+from tepal.data.roles import check_groups, read_folds, read_times, read_weights
+from tepal.data.schema import Schema
+from tepal.data.structure import group_codes, merged, repeated_rows
+from tepal.data.target import choose_target, read_classes
+from tepal.errors import InputError
+from tepal.findings import Finding
+from tepal.io.cells import select
+from tepal.io.read import Table, read_table
+from tepal.io.words import clean
+from tepal.mentions import option
+from tepal.wording import counted, listed, named, quoted
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_DECIMALS = {None: None, "point": ".", "comma": ","}
+_DAY_FIRST = {None: None, "day-first": True, "month-first": False}
+_MANY_ROWS = 50_000
+_ROLES = {
+    "group": "names the groups",
+    "time": "orders the rows in time",
+    "weight": "weights the rows",
+    "folds": "gives the folds",
+}
+
+
+def load_dataset(
+    source: Any,
+    *,
+    target: str | int | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    missing: Sequence[str] | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
+    folds: str | None = None,
+    keep_every_class: bool = False,
+) -> Dataset:
+    """Read and audit a table. Columns are given by name, or by position from 1.
+
+    `source` is anything that `read_table` takes. `group="none"` turns off the search for a
+    subject or batch. `keep_every_class` leaves the labels exactly as they are given.
+    """
+    table = read_table(source, sheet=sheet, encoding=encoding)
+    table = replace(table, stated_decimal=_DECIMALS[decimal], stated_day_first=_DAY_FIRST[dates])
+    _check_size(table)
+    marks = _marks(missing)
+    no_group = str(group).lower() == "none"
+    asked = dict(zip(_ROLES, (None if no_group else group, time, weight, folds), strict=True))
+    roles = {
+        role: table.position(column, role) for role, column in asked.items() if column is not None
+    }
+    to_drop, to_keep = _positions(table, drop, "drop"), _positions(table, keep, "keep")
+    findings = [it for it in table.findings if it.kind != "blank_rows"]
+    findings += _renaming_findings(table)
+    if target is None:
+        target_at, finding = choose_target(table, {*to_drop, *to_keep, *roles.values()})
+        findings.append(finding)
+    else:
+        target_at = table.position(target, "target")
+    _check_roles(table, target_at, roles, to_drop, to_keep)
+
+    used = np.ones(len(table), bool)
+    if "weight" in roles:
+        used = _weighted_rows(table, roles["weight"], marks, findings)
+    classes = read_classes(
+        table.names[target_at], table.columns[target_at], used, marks, keep_every=keep_every_class
+    )
+    row_numbers = np.flatnonzero(classes.used) + 1
+
+    def cells_at(at: int) -> Any:
+        cells = table.columns[at]
+        return cells if len(row_numbers) == len(table) else select(cells, classes.used)
+
+    def typed_at(at: int) -> TypedColumn:
+        return type_column(table.names[at], cells_at(at), table, marks)
+
+    left_out = dict.fromkeys(to_drop, f"was named in {option('drop')}")
+    left_out |= {at: _ROLES[role] for role, at in roles.items() if at not in to_keep}
+    offered = [at for at in range(len(table.names)) if at != target_at and at not in left_out]
+    audit = audit_columns(
+        _each(typed_at, offered, len(table)),
+        classes.labels,
+        keep={table.names[at] for at in to_keep},
+        unnamed_first=None if table.headers[0].strip() or table.from_frame else table.names[0],
+        find_group=group is None and time is None and folds is None,
+        never_empty=keep_every_class,
+    )
+    reasons = {table.names[at]: reason for at, reason in left_out.items()} | audit.dropped
+    dropped = {name: reasons[name] for name in table.names if name in reasons}
+    _check_inputs(table, audit.inputs, dropped)
+
+    steering = {role: typed_at(at) for role, at in roles.items() if role != "group"}
+    grouping = audit.group
+    if "group" in roles:  # as text, since a long identifier does not fit a float
+        at = roles["group"]
+        grouping = as_categories(table.names[at], read_levels(cells_at(at), marks))
+        findings += check_groups(grouping)
+    repeats, repeat_findings = None, list[Finding]()
+    if time is None:  # in time order, a later copy is a new case
+        repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
+    findings += [*classes.findings, *audit.findings, *repeat_findings]
+    findings += [finding for typed in steering.values() for finding in typed.findings]
+
+    def steered(role: str, read: Callable[[TypedColumn, Ints], _Result]) -> _Result | None:
+        return read(steering[role], row_numbers) if role in steering else None
+
+    schema = Schema(
+        columns=tuple(typed.column for typed in audit.inputs),
+        target=table.names[target_at],
+        classes=classes.names,
+        label_type=table.label_types[target_at] if table.label_types else "str",
+        missing=marks,
+        layout=table.names,
+        has_header=table.has_header,
+    )
+    return Dataset(
+        name=table.name,
+        sha256=table.sha256,
+        schema=schema,
+        values=_side_by_side([typed.values for typed in audit.inputs]),
+        labels=classes.labels,
+        row_numbers=row_numbers,
+        outliers=_side_by_side(_each(_outliers_of, audit.inputs, len(table))),
+        fold_groups=merged(group_codes(grouping.values) if grouping else None, repeats),
+        group=grouping.name if grouping else None,
+        group_detected=audit.group is not None and audit.group.name not in dropped,
+        times=steered("time", read_times),
+        weights=steered("weight", read_weights),
+        given_folds=steered("folds", read_folds),
+        dropped=dropped,
+        findings=tuple(dict.fromkeys(findings)),
+    )
+
+
+def _each(work: Callable[[_Item], _Result], items: Iterable[_Item], rows: int) -> list[_Result]:
+    """On long columns Arrow and NumPy release the interpreter, so threads pay."""
+    if rows < _MANY_ROWS:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def _side_by_side(columns: Sequence[Floats | Bools]) -> Any:
+    # In blocks that fit the cache: three times faster than one `column_stack`.
+    matrix = np.empty((len(columns[0]), len(columns)), columns[0].dtype)
+    for start in range(0, len(matrix), 4_096):
+        matrix[start : start + 4_096] = np.array([it[start : start + 4_096] for it in columns]).T
+    return matrix
+
+
+def _outliers_of(typed: TypedColumn) -> Bools:
+    if typed.column.kind == "number":
+        return outliers_in(typed.values)
+    return np.zeros(len(typed.values), bool)
+
+
+def _marks(missing: Sequence[str] | None) -> tuple[str, ...] | None:
+    if missing is None:
+        return None
+    given = [missing] if isinstance(missing, str) else missing
+    return tuple(clean(mark) for marks in given for mark in str(marks).split(","))
+
+
+def _positions(table: Table, columns: Sequence[str], role: str) -> set[int]:
+    names: list[str] = []
+    for entry in map(str, [columns] if isinstance(columns, str) else columns):
+        names += [entry] if table.find(entry) is not None else filter(str.strip, entry.split(","))
+    return {table.position(name, role) for name in names}
+
+
+def _check_size(table: Table) -> None:
+    if not len(table):
+        raise InputError(f"{table.file_name} has no rows of data. Give one row for each case.")
+    if len(table.columns) < 2:
+        raise InputError(
+            f"{table.file_name} has only one column, {quoted(table.names[0])}. A table needs a "
+            "class and at least one input, separated by commas, semicolons, tabs, bars or spaces."
+        )
+
+
+def _check_roles(
+    table: Table, target: int, roles: dict[str, int], drop: set[int], keep: set[int]
+) -> None:
+    if both := drop & keep:
+        names = named(table.names[at] for at in sorted(both))
+        raise InputError(
+            f"{names} is in both {option('drop')} and {option('keep')}. Remove it from one of them."
+        )
+    for role, at in [*roles.items(), *(("drop", at) for at in drop)]:
+        if at == target:
+            raise InputError(
+                f"{quoted(table.names[at])} is the class, so {option(role)} cannot name it too. "
+                "Name another column."
+            )
+
+
+def _check_inputs(table: Table, inputs: Sequence[TypedColumn], dropped: dict[str, str]) -> None:
+    if not inputs:
+        reasons = listed(f"{quoted(name)} {reason}" for name, reason in dropped.items())
+        raise InputError(
+            f"{table.file_name} has no column left to learn from: {reasons}. Add measurements, or "
+            f"bring a column back with {option('keep')}."
+        )
+
+
+def _weighted_rows(
+    table: Table, at: int, missing: Sequence[str] | None, findings: list[Finding]
+) -> Bools:
+    typed = type_column(table.names[at], table.columns[at], table, missing)
+    used: Bools = (typed.values != 0) | (typed.column.kind != "number") | (not typed.values.any())
+    if count := int((~used).sum()):
+        findings.append(Finding("no_weight", f"Left out {counted(count, 'row')} of weight 0."))
+    return used
+
+
+def _renaming_findings(table: Table) -> list[Finding]:
+    pairs = zip(table.headers, table.names, strict=True)
+    renamed = [name for header, name in pairs if clean(header) not in ("", name)]
+    if not renamed:
+        return []
+    return [Finding("repeated_names", f"Repeated column names were numbered: {named(renamed)}.")]

@@ -1,0 +1,1 @@
+"""What the report shows of the table and the models, computed as plain data."""

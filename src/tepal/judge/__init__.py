@@ -1,1 +1,0 @@
-"""Turn held-out scores into a ranking, a choice and an honest estimate."""

@@ -1,0 +1,124 @@
+"""The stages of a run, in order."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tepal.diagnostics.diagnose import diagnose, with_profile
+from tepal.diagnostics.sample import DataSample
+from tepal.errors import Cancelled
+from tepal.events import ModelSaved, Monitor, Progress, Stage
+from tepal.execution.context import SearchContext, open_workers
+from tepal.execution.memory import affordable_rows, free_bytes
+from tepal.options import Study
+from tepal.report.page import render_report
+from tepal.run import Exploration, Run
+from tepal.search.result import SearchResult
+from tepal.search.search import search
+from tepal.store.files import Destination, update_record, write_report, write_run
+from tepal.store.origin import Origins
+from tepal.training.checks import run_checks
+from tepal.training.figures import check_figures, run_of
+from tepal.training.final import select_and_refit
+from tepal.training.findings import findings_of
+from tepal.training.load import load
+from tepal.training.plan import Plan, make_plan
+from tepal.training.recording import comparison_of, table_record, with_comparisons
+from tepal.training.seeds import repeat_over_seeds
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a study is carried out. None of it changes the model or the estimate."""
+
+    started: float  # by `time.monotonic`; the time limit counts from here
+    destination: Destination | None = None  # None writes nothing
+    jobs: int | None = None
+    scheduler: str | None = None
+    diagnostics: bool = True
+    monitor: Monitor = field(default_factory=Monitor)
+
+
+def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
+    """load → plan → search → select → refit → record → save model → diagnose → render"""
+    monitor, started = conditions.monitor, conditions.started
+    tables = load(study, origins)
+    plans = [make_plan(table.dataset, table.options, table.options.seed) for table in tables]
+    check_figures(study, plans)  # every run is checked before the first one trains
+
+    trained, comparisons, folder = [], [], None
+    cells = max(plan.shape.rows * plan.shape.width for plan in plans)
+    with open_workers(conditions.jobs, conditions.scheduler, cells) as workers:
+        for table, plan in zip(tables, plans, strict=True):
+            deadline = started + (plan.options.time_limit or math.inf)
+            context = SearchContext(workers, plan.data, plan.seed, deadline, monitor)
+            found = _search(context, plan, is_local=not conditions.scheduler)
+            final = select_and_refit(context, plan, found)
+            checks = run_checks(final, table.test, study.encoding)
+            findings = findings_of(context, table, final, checks)
+            figures = [
+                it for it in study.figures.values() if run_of(study, it) == plan.options.name
+            ]
+            over_seeds = repeat_over_seeds(context, final, figures)
+            trained.append((context, final))
+            comparisons.append(comparison_of(table, final, checks, findings, over_seeds))
+            started = time.monotonic()
+
+        model = trained[0][1].model
+        record = with_comparisons(table_record(study, origins, tables[0]), plans, comparisons)
+        if conditions.destination:
+            folder = write_run(conditions.destination, record, origins, model.archive, report=None)
+
+        with _keeping_the_model(folder):
+            if folder:
+                monitor.emit(ModelSaved(folder))
+            monitor.emit(Progress(Stage.DIAGNOSE))
+            record = diagnose(record, trained, with_fits=conditions.diagnostics)
+
+    if folder:
+        with _keeping_the_model(folder):
+            update_record(folder, record, origins)
+            monitor.emit(Progress(Stage.RENDER))
+            write_report(folder, render_report(record))
+    return Run(record, origins, folder, model)
+
+
+def explore_table(study: Study, origins: Origins, destination: Destination | None) -> Exploration:
+    """load → record → diagnose → render"""
+    (table,) = load(study, origins)
+    record = with_profile(table_record(study, origins, table), DataSample(table.dataset))
+    if destination is None:
+        return Exploration(record, origins, None)
+    folder = write_run(destination, record, origins, None, render_report(record))
+    return Exploration(record, origins, folder)
+
+
+def _search(context: SearchContext, plan: Plan, *, is_local: bool) -> SearchResult:
+    most_rows = None
+    if is_local:
+        table_bytes, workers = plan.dataset.values.nbytes, context.workers.count
+        most_rows = affordable_rows(plan.shape, table_bytes, workers, free_bytes())
+    essential = plan.models.needed_for(plan.options.pick)
+    return search(context, plan.models.singles, plan.folds, plan.shape, most_rows, essential)
+
+
+@contextmanager
+def _keeping_the_model(folder: Path | None) -> Iterator[None]:
+    """Whatever ends the run now says where the model is.
+
+    With no folder, an interrupt ends only this block: returning the run is the one way to keep it.
+    """
+    try:
+        yield
+    except BaseException as error:
+        if folder is None and isinstance(error, KeyboardInterrupt | Cancelled):
+            return
+        if folder:
+            error.add_note(
+                f"The model is saved in {folder}, and can be used. "
+                "`tepal report` on that folder writes a report of what was finished."
+            )
+        raise

@@ -1,0 +1,103 @@
+"""Numbers: gaps imputed and flagged, extremes clipped, and scaled. Dates go the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.data.schema import Column
+from tepal.model.graph import DOUBLE, Graph
+from tepal.preprocessing.date import Cycles
+from tepal.record.internals import Question
+
+_MOST_QUANTILE_ROWS = 50_000
+_LARGEST = 1e30  # squares must stay finite, and values must fit single precision
+_SMALLEST = 1e-300
+_FENCE_SPANS = 10
+
+
+@dataclass(frozen=True)
+class NumberTransform:
+    sources: Ints
+    cycles: Cycles  # this and the rest count within `sources`
+    gappy: Ints
+    fill: Floats
+    low: Floats
+    high: Floats
+    squash: Floats | None  # the distance from `fill` at which values start to be compressed
+    mean: Floats
+    spread: Floats
+
+    def apply(self, values: Floats) -> Floats:
+        x = self.cycles.apply(values[:, self.sources])
+        gaps = np.isnan(x)
+        np.copyto(x, self.fill, where=gaps)
+        x.clip(self.low, self.high, out=x)
+        if self.squash is not None:
+            x -= self.fill
+            x /= self.squash
+            x = np.sign(x) * np.log(np.abs(x) + 1)
+        x -= self.mean
+        x /= self.spread
+        return np.hstack([x, gaps[:, self.gappy]]) if len(self.gappy) else x
+
+    def graph(self, graph: Graph, values: str) -> str:
+        x = self.cycles.graph(graph, graph.columns(values, self.sources))
+        gaps = graph.op("IsNaN", x)
+        x = graph.op("Where", gaps, self.fill, x)
+        x = graph.op("Min", graph.op("Max", x, self.low), self.high)
+        if self.squash is not None:
+            x = graph.op("Div", graph.op("Sub", x, self.fill), self.squash)
+            size = graph.op("Log", graph.op("Add", graph.op("Abs", x), 1.0))
+            x = graph.op("Mul", graph.op("Sign", x), size)
+        x = graph.op("Div", graph.op("Sub", x, self.mean), self.spread)
+        if not len(self.gappy):
+            return x
+        return graph.op("Concat", x, graph.cast(graph.columns(gaps, self.gappy), DOUBLE), axis=1)
+
+    def question(self, columns: Sequence[Column], index: int, value: float) -> Question:
+        meanings = [*((at, "") for at in range(len(self.sources))), *self.cycles.meanings]
+        if index >= len(meanings):
+            return Question(columns[self.sources[self.gappy[index - len(meanings)]]].name, "gap")
+        value = value * self.spread[index] + self.mean[index]
+        if self.squash is not None:
+            value = self.fill[index] + self.squash[index] * np.sign(value) * np.expm1(abs(value))
+        at, part = meanings[index]
+        column = columns[self.sources[at]]
+        is_date = column.kind == "date" and not part
+        return Question(column.name, "at_most", threshold=float(value), part=part, is_date=is_date)
+
+
+def fit_numbers(values: Floats, columns: Sequence[Column], scale: bool | str) -> NumberTransform:
+    sources = np.flatnonzero([column.kind != "category" for column in columns])
+    cycles = Cycles.of([columns[at] for at in sources.tolist()])
+    sample = values[:: 1 + len(values) // _MOST_QUANTILE_ROWS]
+    ordered = np.sort(cycles.apply(sample[:, sources]), axis=0)  # gaps sort last
+    counts, each = (~np.isnan(ordered)).sum(0), np.arange(ordered.shape[1])
+    least, q05, q25, median, q75, q95, most = (
+        np.nan_to_num(ordered[np.round(share * (counts - 1)).astype(int), each]).clip(
+            -_LARGEST, _LARGEST
+        )
+        for share in (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
+    )
+    # A mostly constant column has no inner span to measure its extremes by.
+    span = np.where(q95 > q05, q95 - q05, np.where(most > least, most - least, 1.0))
+    reach = _FENCE_SPANS * span if scale else np.full(len(each), _LARGEST)
+    numbers = NumberTransform(
+        sources=sources,
+        cycles=cycles,
+        gappy=np.flatnonzero(counts[: len(sources)] < len(sample)),
+        fill=median,
+        low=q05 - reach,
+        high=q95 + reach,
+        squash=np.where(q75 > q25, q75 - q25, span / 3) if scale == "robust" else None,
+        mean=np.zeros(len(each)),
+        spread=np.ones(len(each)),
+    )
+    if not scale:
+        return numbers
+    x = numbers.apply(sample)[:, : len(each)]
+    varies = np.ptp(x, axis=0) > _SMALLEST
+    width = np.where(varies, np.ptp(x, axis=0), 1.0)  # so that tiny values survive being squared
+    return replace(numbers, mean=x.mean(0), spread=np.where(varies, (x / width).std(0), 1) * width)

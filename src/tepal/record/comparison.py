@@ -1,0 +1,106 @@
+"""One run's comparison of models, and its estimate for the chosen one."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from tepal.arrays import Floats, Ints
+from tepal.findings import Finding
+from tepal.metrics import Estimates, Evaluation, Interval, Metrics
+from tepal.options import RunOptions, Statistic
+from tepal.reasons import Interrupted, Reason
+from tepal.record.diagnostics import Diagnostics
+
+Pooling = Literal["single", "mean", "product", "vote"]
+Check = Literal["holdout", "test"]
+SeedStatistics = dict[str, dict[Statistic, list[float]]]  # by model: a value for each seed
+
+
+@dataclass(frozen=True)
+class MemberSummary:
+    model: str
+    weight: float
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class LeaderboardRow:
+    """A family's best setting, or an ensemble. Its metrics are corrected for the tuning."""
+
+    model: str
+    title: str
+    description: str
+    is_baseline: bool
+    is_saveable: bool
+    pooling: Pooling
+    members: list[MemberSummary]  # the weightiest first
+    metrics: Metrics
+    accuracy: Interval
+    tied_with_best: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class CandidateResult:
+    """One setting, with plain cross-validated metrics; if eliminated, those of its last rung."""
+
+    model: str
+    settings: dict[str, Any]
+    metrics: Metrics
+    seconds: float
+    stopped: Reason | None
+
+    @property
+    def status(self) -> str:
+        return str(self.stopped or "cross-validated")
+
+
+@dataclass(frozen=True)
+class Splits:
+    folds: int
+    repeats: int
+    in_time_order: bool
+    group: str | None
+    scored_rows: int
+    # Rows by class.
+    used: list[int]
+    training: list[int]
+    holdout: list[int]
+    first_folds: list[list[int]]
+
+
+@dataclass(frozen=True)
+class OutOfFoldPredictions:
+    """The chosen model's prediction for each row, from the fold that held the row out."""
+
+    row_numbers: Ints
+    labels: Ints
+    folds: Ints  # repeat × row
+    predicted: Ints  # repeat × row
+    probabilities: Floats  # repeat × row × class
+
+
+@dataclass(frozen=True)
+class Comparison:
+    options: RunOptions
+    classes: list[str]
+    positive: int | None
+    splits: Splits
+    leaderboard: list[LeaderboardRow]  # best first
+    winner: str
+    expected: Estimates
+    candidates: list[CandidateResult]
+    skipped: dict[str, Reason]  # the models with no leaderboard row
+    checks: dict[Check, Evaluation]
+    findings: list[Finding]  # with those of the table that still hold
+    out_of_fold: OutOfFoldPredictions
+    over_seeds: SeedStatistics
+    test_name: str | None  # None also for a frame or a pipe
+    diagnostics: Diagnostics | Reason = field(default_factory=Interrupted)
+
+    @property
+    def chosen(self) -> LeaderboardRow:
+        return next(row for row in self.leaderboard if row.model == self.winner)
+
+    @property
+    def baseline(self) -> LeaderboardRow:
+        return next(row for row in self.leaderboard if row.is_baseline)

@@ -1,0 +1,143 @@
+"""Model diagnostics: how each model errs, and what the chosen one depends on."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.options import Metric
+from tepal.reasons import Reason
+from tepal.record.internals import Internals
+from tepal.record.profile import Scatter, ShownRow
+
+MOST_CLASSES = 50
+
+# The rows behind a network's validation curve.
+Monitored = Literal["validation", "unseen", "training", "fold"]
+
+
+def shown_classes(counts: Ints) -> Ints:
+    """The codes of the largest classes, in order."""
+    return np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES])
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Enough points to keep its shape, and the area under all of them."""
+
+    x: list[float]
+    y: list[float]
+    area: float
+
+
+@dataclass(frozen=True)
+class ClassCurves:
+    """One class against the rest."""
+
+    roc: Curve
+    precision_recall: Curve
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Rows binned by the probability stated for an answer."""
+
+    stated: list[float]
+    observed: list[float]
+    rows: list[int]
+
+
+@dataclass(frozen=True)
+class Performance:
+    """From one model's out-of-fold predictions in the first repeat."""
+
+    confusion: Ints
+    curves: dict[int, ClassCurves]  # for the shown classes that the rows hold
+    reliability: Reliability
+    in_planes: list[list[int]]  # its prediction for each point of each plane
+
+
+@dataclass(frozen=True)
+class Holdout:
+    accuracy: float
+    confusion: Ints
+
+
+@dataclass(frozen=True)
+class Example:
+    row_number: int
+    label: int
+    predicted: int
+    probabilities: list[float]
+
+
+@dataclass(frozen=True)
+class Refit:
+    """From fitting one model once more."""
+
+    rows: int
+    is_sample: bool
+    training_accuracy: float
+    held_out_accuracy: float  # cross-validated; for a sample, of this same fit
+    holdout: Holdout | None  # only from a fit on all the training rows
+    regions: list[Ints]  # for each plane, up × across classes
+    examples: list[Example]  # the first and the last row
+    internals: Internals | None
+    monitored: Monitored | None
+
+
+@dataclass(frozen=True)
+class PermutationImportance:
+    metric: Metric
+    scored_rows: int
+    sampled_rows: int | None  # that the model trained on, if they were a sample
+    inputs: list[str]
+    drops: Floats  # in the metric, when each input is shuffled
+    errors: Floats  # standard errors
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    metric: Metric
+    scored_rows: int
+    sizes: list[int]
+    scores: Floats
+    bounds: Floats  # size × the ends of a 95% interval
+    last_gain_error: float
+    stand_ins: list[str]  # the members that stood for an ensemble, if not all did
+
+
+@dataclass(frozen=True)
+class HardRow:
+    row: ShownRow
+    taken_for: int
+    models_wrong: int
+    probability: float  # that the chosen model gave to its class
+
+
+@dataclass(frozen=True)
+class HardRows:
+    """The rows that most models get wrong."""
+
+    count: int
+    models: int
+    inputs: list[int]  # whose values are shown
+    worst: list[HardRow]
+
+
+@dataclass(frozen=True)
+class ChosenModelDiagnostics:
+    importance: PermutationImportance | Reason
+    learning_curve: LearningCurve | Reason
+    hard_rows: HardRows
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    scored_rows: int  # behind each `Performance`
+    inputs: int
+    planes: list[Scatter]
+    performance: dict[str, Performance]  # by model
+    refits: dict[str, Refit | Reason]
+    chosen: ChosenModelDiagnostics | None  # only for the run whose model is saved

@@ -1,0 +1,62 @@
+"""A run as a notebook shows it: sentences and the leaderboard, then the report's main charts."""
+
+from collections.abc import Iterator
+from html import escape
+
+from tepal.options import Metric
+from tepal.record.comparison import Comparison
+from tepal.record.diagnostics import Diagnostics
+from tepal.record.profile import DataProfile
+from tepal.record.record import Record
+from tepal.report.blocks import Block
+from tepal.report.page import render_template
+from tepal.report.sections import errors, inputs, table, why
+from tepal.report.summary import further_sentences, table_sentence, verdict_sentence
+from tepal.report.wording import metric_title, score, when
+
+_METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "log_loss")
+
+
+def _leaderboard(run: Comparison) -> str:
+    metrics = list(dict.fromkeys([*_METRICS, run.options.metric]))
+    rows = [["Model", *map(metric_title, metrics), ""]]
+    for row in run.leaderboard:
+        mark = "chosen" if row.model == run.winner else when(row.tied_with_best, "ties with best")
+        rows.append([row.model, *(score(it, row.metrics[it]) for it in metrics), mark])
+    tags = ["th", *["td"] * len(run.leaderboard)]
+    lines = (
+        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
+        for tag, cells in zip(tags, rows, strict=True)
+    )
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def _charts(record: Record) -> Iterator[Block]:
+    if not record.comparisons:
+        yield table.class_counts(record.table, "full")
+        if isinstance(record.profile, DataProfile) and record.profile.distributions:
+            yield inputs.histograms(record.profile)
+        return
+    run = record.comparisons[0]
+    if isinstance(found := run.diagnostics, Diagnostics) and found.chosen:
+        yield from errors.confusions(run, found.performance[run.winner], None)
+        yield why.importance(found.chosen.importance, found.inputs)
+        yield why.learning_curve(found.chosen.learning_curve, found.inputs)
+
+
+def render_notebook(record: Record) -> str:
+    """The charts are in a frame, so that their styles and scripts leave the notebook alone."""
+    sentences, leaderboard = [table_sentence(record.table)], ""
+    for run in record.comparisons[:1]:
+        sentences = [verdict_sentence(run), *further_sentences(run), *sentences]
+        leaderboard = _leaderboard(run)
+    findings = "".join(
+        f"<li>{when(it.serious, '<strong>Warning:</strong> ')}{escape(it.spelled().message)}</li>"
+        for it in record.findings
+    )
+    html = f"<p>{escape(' '.join(sentences))}</p><ul>{findings}</ul>{leaderboard}"
+    if charts := list(_charts(record)):
+        page = render_template("notebook.html", record, ["inline.js"], charts=charts)
+        style = "width:100%;height:780px;border:0"
+        html += f'<iframe title="Charts" style="{style}" srcdoc="{escape(page)}"></iframe>'
+    return html

@@ -1,0 +1,231 @@
+"""What `explore`, `compare` and `study` give back: a view of the record."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tepal.findings import Finding
+from tepal.mentions import spell
+from tepal.metrics import Z
+from tepal.model.archive import Archive
+from tepal.model.predictor import Model, load
+from tepal.reasons import why_skipped
+from tepal.record.comparison import Comparison
+from tepal.record.diagnostics import (
+    ChosenModelDiagnostics,
+    Diagnostics,
+    LearningCurve,
+    PermutationImportance,
+)
+from tepal.record.record import Record
+from tepal.report.notebook import render_notebook
+from tepal.report.page import render_report
+from tepal.report.summary import table_sentence, verdict_sentence
+from tepal.store.files import Destination, write_run
+from tepal.store.origin import Origins
+from tepal.store.record_file import read_record
+from tepal.store.result import candidate_rows, leaderboard_rows, out_of_fold_columns, result_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _frame(data: Any) -> "pd.DataFrame":
+    import pandas as pd  # only here, since it adds a quarter of a second to a command
+
+    return pd.DataFrame(data)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Exploration:
+    """A table, read and checked.
+
+    Attributes
+    ----------
+    folder : Path or None
+        Where the call that made it wrote it, or where it was loaded from.
+    """
+
+    record: Record
+    _origins: Origins
+    folder: Path | None
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Each with a `kind`, a `message`, and whether it is `serious`."""
+        return [finding.spelled() for finding in self.record.findings]
+
+    def to_json(self) -> dict[str, Any]:
+        """The contents of `result.json`, without its list of `files`."""
+        return result_json(self.record)
+
+    def save(
+        self, folder: str | os.PathLike[str] | None = None, *, overwrite: bool = False
+    ) -> Path:
+        """Write the report and the other files. Trains nothing.
+
+        Parameters
+        ----------
+        folder : str or path, optional
+            By default a new `tepal-runs/<table>-<n>`.
+        overwrite : bool, default=False
+            Replace an earlier run in `folder`.
+
+        Returns
+        -------
+        Path
+            The folder.
+        """
+        destination = Destination(None if folder is None else Path(folder), overwrite)
+        report = render_report(self.record)
+        return write_run(destination, self.record, self._origins, self._archive, report)
+
+    @property
+    def _archive(self) -> Archive | None:
+        return None
+
+    def _repr_html_(self) -> str:
+        return render_notebook(self.record)
+
+    def __repr__(self) -> str:
+        return f"<Exploration: {table_sentence(self.record.table)}>"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Run(Exploration):
+    """A finished comparison. For a study, the attributes are those of its first run.
+
+    Attributes
+    ----------
+    model : Model
+        The chosen model, trained on all the training rows.
+
+    Examples
+    --------
+    >>> import tepal
+    >>> run = tepal.compare("iris", models=["lda", "tree"])
+    >>> run.leaderboard["model"].iloc[-1]
+    'baseline'
+    >>> run.importances["input"].iloc[0]
+    'petal_length'
+    >>> run.out_of_fold.columns[:6].tolist()
+    ['row', 'repeat', 'fold', 'class', 'predicted', 'p_setosa']
+    """
+
+    model: Model
+
+    @property
+    def winner(self) -> str:
+        """The chosen model's name."""
+        return self._first.winner
+
+    @property
+    def expected(self) -> dict[str, dict[str, float]]:
+        """For each metric, the `value` to expect on new rows, between `low` and `high`."""
+        return {name: asdict(interval) for name, interval in self._first.expected.items()}
+
+    @property
+    def leaderboard(self) -> "pd.DataFrame":
+        """A row for each family's best setting and each ensemble, best first."""
+        return _frame(leaderboard_rows(self._first))
+
+    @property
+    def candidates(self) -> list[dict[str, Any]]:
+        """Every setting tried, with its plain scores and its `status`."""
+        return candidate_rows(self._first)
+
+    @property
+    def cv_results(self) -> "pd.DataFrame":
+        """`candidates` as a frame."""
+        return _frame(self.candidates)
+
+    @property
+    def out_of_fold(self) -> "pd.DataFrame":
+        """The chosen model's held-out prediction for each `row` and `repeat`."""
+        columns, classes = out_of_fold_columns(self._first), self.model.classes_
+        return _frame(columns | {name: classes[columns[name]] for name in ("class", "predicted")})
+
+    @property
+    def importances(self) -> "pd.DataFrame | None":
+        """Permutation `importance` by `input`, largest first; None if it was not computed.
+
+        It is the loss in `metric` when the input is shuffled, between `low` and `high`.
+        """
+        found = self._chosen and self._chosen.importance
+        if not isinstance(found, PermutationImportance):
+            return None
+        ends = {"low": found.drops - Z * found.errors, "high": found.drops + Z * found.errors}
+        frame = _frame(
+            {"input": found.inputs, "importance": found.drops, **ends, "metric": found.metric}
+        )
+        return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def learning_curve(self) -> "pd.DataFrame | None":
+        """The `score` in `metric` by training `rows`, between `low` and `high`; or None."""
+        curve = self._chosen and self._chosen.learning_curve
+        if not isinstance(curve, LearningCurve):
+            return None
+        ends = {"low": curve.bounds[:, 0], "high": curve.bounds[:, 1]}
+        return _frame({"rows": curve.sizes, "score": curve.scores, **ends, "metric": curve.metric})
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Each model that has no leaderboard row, and why."""
+        return {name: spell(why_skipped(name, why)) for name, why in self._first.skipped.items()}
+
+    @property
+    def checks(self) -> dict[str, dict[str, Any]]:
+        """The saved model's scores on the `holdout` and `test` rows, if there were any."""
+        return {name: check.to_json() for name, check in self._first.checks.items()}
+
+    @property
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """A study's figures, by name."""
+        figures = self.record.figures
+        return {name: asdict(it) | {"note": spell(it.note)} for name, it in figures.items()}
+
+    @property
+    def _first(self) -> Comparison:
+        return self.record.comparisons[0]
+
+    @property
+    def _chosen(self) -> ChosenModelDiagnostics | None:
+        diagnostics = self._first.diagnostics
+        return diagnostics.chosen if isinstance(diagnostics, Diagnostics) else None
+
+    @property
+    def _archive(self) -> Archive:
+        return self.model.archive
+
+    def __repr__(self) -> str:
+        return f"<Run: {verdict_sentence(self._first)}>"
+
+
+def load_run(folder: str | os.PathLike[str]) -> Run | Exploration:
+    """Open a run from its folder alone. Trains nothing, and does not need the table.
+
+    Parameters
+    ----------
+    folder : str or path
+        As written by `compare`, `study`, `explore` or `save`.
+
+    Returns
+    -------
+    Run or Exploration
+        What the call that wrote the folder gave.
+
+    Examples
+    --------
+    >>> import tepal
+    >>> run = tepal.compare("iris", models="lda", out="iris-run")
+    >>> tepal.load_run("iris-run").expected == run.expected
+    True
+    """
+    path = Path(folder).expanduser()
+    record = read_record(path)
+    origins = Origins.saved_in(record.study, path)
+    if not record.comparisons:
+        return Exploration(record, origins, path)
+    return Run(record, origins, path, load(path))

@@ -1,0 +1,81 @@
+"""Fit candidates on every fold, for as long as the time allows."""
+
+import time
+from collections.abc import Mapping
+
+import numpy as np
+
+from tepal.arrays import Floats
+from tepal.events import Progress, Stage
+from tepal.execution.context import SearchContext
+from tepal.execution.jobs import Split
+from tepal.families.base import Shape
+from tepal.reasons import OutOfTime, Reason
+from tepal.search.budget import closing_seconds
+from tepal.search.candidates import SharedFit
+from tepal.search.folds import Folds, sample
+from tepal.search.result import SearchResult
+
+# On a table below both sizes, one job takes all the folds, since sending it would cost as much.
+_FEW_CELLS, _FEW_ROWS = 20_000, 2000
+
+
+def cross_validate(
+    context: SearchContext,
+    found: SearchResult,
+    required: list[SharedFit],
+    optional: list[SharedFit],
+    folds: Folds,
+    shape: Shape,
+    first_fold: Mapping[tuple[int, ...], Floats],
+) -> SearchResult:
+    """`required` fits finish whatever the time. `first_fold` holds what the halving has done."""
+    most_rows, fits = found.most_training_rows, required + optional
+    splits = [
+        Split(sample(fold.train, context.data.labels, most_rows, context.seed), fold.held_out)
+        for fold in folds.each
+    ]
+    batch = len(splits) if shape.rows * shape.width < _FEW_CELLS and shape.rows < _FEW_ROWS else 1
+    done = {key: {0: log_proba} for key, log_proba in first_fold.items()}
+    tasks = []
+    for fit in fits:
+        known = done.setdefault(fit.candidates, {})
+        wanted = [index for index in range(len(splits)) if index not in known]
+        tasks += [(fit, wanted[at : at + batch]) for at in range(0, len(wanted), batch)]
+    jobs = [fit.job([splits[i] for i in indices], context.seed) for fit, indices in tasks]
+    awaited = {index for index, (fit, _) in enumerate(tasks) if fit in required}
+    slowest_fit = 0.0
+    growth = min(most_rows or shape.rows, shape.rows) / len(splits[-1].train)
+
+    def out_of_time() -> bool:
+        closing = 1.2 * growth * slowest_fit + closing_seconds(shape)  # with the refit
+        return not awaited and time.monotonic() + closing > context.deadline
+
+    failures: dict[tuple[int, ...], list[Reason]] = {}
+    spent = []
+    for count, (index, result) in enumerate(context.run(jobs, out_of_time), 1):
+        fit, indices = tasks[index]
+        context.monitor.emit(Progress(Stage.CROSS_VALIDATION, count / len(jobs)))
+        awaited.discard(index)
+        spent.append((fit, result.seconds))
+        slowest_fit = max(slowest_fit, (result.seconds - result.scoring_seconds) / len(indices))
+        if result.failure:
+            failures.setdefault(fit.candidates, []).append(result.failure)
+        else:
+            done[fit.candidates].update(zip(indices, result.log_proba, strict=True))
+
+    places = [np.searchsorted(folds.rows, fold.held_out) for fold in folds.each]
+    finished, stopped = dict[int, Floats](), dict[int, Reason]()
+    for fit in fits:
+        by_fold = done.pop(fit.candidates)
+        if len(by_fold) < len(splits):
+            # The least, so that the reason does not depend on which worker finished first.
+            reason = min(failures.get(fit.candidates, [OutOfTime()]), key=str)
+            stopped |= dict.fromkeys(fit.candidates, reason)
+            continue
+        size = (len(fit.candidates), folds.repeats, len(folds.rows), shape.classes)
+        log_proba = np.empty(size, np.float32)
+        for index, fold in enumerate(folds.each):
+            log_proba[:, fold.repeat, places[index]] = by_fold[index]
+        finished.update(zip(fit.candidates, log_proba, strict=True))
+    return found.with_time(spent).with_stopped(stopped).with_finished(finished)

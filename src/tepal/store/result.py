@@ -1,0 +1,99 @@
+"""`result.json` and the tables of a run, as plain data."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tepal.mentions import as_flag, spell
+from tepal.reasons import why_skipped
+from tepal.record.comparison import Comparison, LeaderboardRow
+from tepal.record.record import Record
+
+FORMAT = 1
+Row = dict[str, Any]
+
+
+def _settings(row: LeaderboardRow) -> dict[str, Any]:
+    if row.pooling == "single":
+        return row.members[0].settings
+    return {"members": {member.model: round(member.weight, 3) for member in row.members}}
+
+
+def leaderboard_rows(run: Comparison) -> list[Row]:
+    return [
+        {
+            "model": row.model,
+            "settings": _settings(row),
+            **dict.fromkeys(["accuracy", "balanced_accuracy"]),  # they come first
+            **dict[str, Any](row.metrics.items()),
+            "accuracy_low": row.accuracy.low,
+            "accuracy_high": row.accuracy.high,
+            "tied_with_best": row.tied_with_best,
+            "seconds": row.seconds,
+        }
+        for row in run.leaderboard
+    ]
+
+
+def candidate_rows(run: Comparison) -> list[Row]:
+    return [
+        {
+            "model": each.model,
+            "settings": each.settings,
+            **dict[str, Any](each.metrics.items()),
+            "seconds": each.seconds,
+            "status": each.status,
+        }
+        for each in run.candidates
+    ]
+
+
+def out_of_fold_columns(run: Comparison) -> dict[str, Any]:
+    """Arrays, with `class` and `predicted` as indices into the classes."""
+    held_out = run.out_of_fold
+    repeats, rows = held_out.folds.shape
+    probabilities = held_out.probabilities.reshape(-1, len(run.classes))
+    return {
+        "row": np.tile(held_out.row_numbers, repeats),
+        "repeat": np.repeat(np.arange(repeats), rows) + 1,
+        "fold": held_out.folds.ravel() + 1,
+        "class": np.tile(held_out.labels, repeats),
+        "predicted": held_out.predicted.ravel(),
+        **{f"p_{name}": probabilities[:, at] for at, name in enumerate(run.classes)},
+    }
+
+
+def _comparison(run: Comparison) -> Row:
+    return {
+        "metric": run.options.metric,
+        "positive": None if run.positive is None else run.classes[run.positive],
+        "winner": run.winner,
+        "expected": {name: asdict(interval) for name, interval in run.expected.items()},
+        **{name: check.to_json(as_flag) for name, check in run.checks.items()},
+        "leaderboard": leaderboard_rows(run),
+        "skipped": {it: spell(why_skipped(it, why), as_flag) for it, why in run.skipped.items()},
+    }
+
+
+def result_json(record: Record) -> Row:
+    """A run's files name options as flags, whichever interface made it."""
+    table = record.table
+    result = {
+        "format": FORMAT,
+        "seed": record.study.runs[0].seed,
+        "rows": table.rows,
+        "target": table.target,
+        "classes": dict(table.classes),
+        "features": list(table.inputs),
+        "dropped": {name: spell(why, as_flag) for name, why in table.dropped.items()},
+        "findings": [asdict(finding.spelled(as_flag)) for finding in record.findings],
+    }
+    if record.comparisons:
+        result |= _comparison(record.comparisons[0])
+    if record.figures:
+        result["figures"] = {
+            name: asdict(figure) | {"note": spell(figure.note, as_flag)}
+            for name, figure in record.figures.items()
+        }
+    return result

@@ -1,1 +1,0 @@
-"""Read a file, decide what its columns are, and check it."""

@@ -1,0 +1,115 @@
+"""Select a model and refit it, and select again if it turns out that it cannot be saved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.events import Progress, Stage
+from tepal.execution.context import SearchContext
+from tepal.families import ALL_FAMILIES
+from tepal.metrics import Metrics, compute_metrics
+from tepal.model.manifest import Manifest
+from tepal.model.predictor import Model
+from tepal.model.profile import profile_of
+from tepal.reasons import Failed
+from tepal.search.folds import sample
+from tepal.search.result import SearchResult
+from tepal.selection.calibration import Calibration
+from tepal.selection.ensemble import Ensemble
+from tepal.selection.select import Selection
+from tepal.training.plan import Plan
+from tepal.training.refit import NotSaved, refit
+from tepal.training.select import select_model
+
+_MOST_SCORED_ROWS = 50_000
+_MOST_PROFILED_ROWS = 100_000
+_TRIAL_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class FinalModel:
+    """The model to save, with all that led to it."""
+
+    plan: Plan
+    found: SearchResult
+    selection: Selection
+    model: Model
+    trained_on: Ints
+    unsaveable: dict[str, Failed]  # ranked, but not convertible to ONNX
+
+    @property
+    def ensemble(self) -> Ensemble:
+        return self.selection.winner.ensemble
+
+    def out_of_fold(self, ensemble: Ensemble, places: Ints | slice = slice(None)) -> Floats:
+        """Repeat × row × class probabilities, for `plan.folds.rows[places]`."""
+        log_proba = self.found.log_proba
+        return ensemble.probabilities({it: log_proba[it][:, places] for it in ensemble.candidates})
+
+    def places(self, most: int) -> Ints:
+        """Positions in `plan.folds.rows`: all of them, or a stratified sample."""
+        rows = self.plan.folds.rows
+        return np.searchsorted(rows, sample(rows, self.plan.data.labels, most, self.plan.seed))
+
+    def cross_validated(self, ensemble: Ensemble) -> Metrics:
+        """Of a fixed ensemble, with no correction for having chosen it."""
+        places = self.places(_MOST_SCORED_ROWS)
+        by_repeat = self.out_of_fold(ensemble, places)
+        rows = np.tile(self.plan.folds.rows[places], len(by_repeat))
+        return self.metrics_on(rows, np.vstack(list(by_repeat)), ensemble)
+
+    def metrics_on(self, rows: Ints, probabilities: Floats, ensemble: Ensemble) -> Metrics:
+        data, positive = self.plan.data, self.plan.objective.positive
+        facts = (data.labels[rows], ensemble.predict(probabilities), probabilities)
+        return compute_metrics(*facts, positive=positive, weights=data.weights[rows])
+
+
+def _unsaveable(
+    context: SearchContext, plan: Plan, found: SearchResult, train: Ints
+) -> dict[str, Failed]:
+    """Try the user's own estimators early, so that the estimate covers only what can win."""
+    data, reasons = context.data, {}
+    uncalibrated = Calibration.of(data.labels, data.weights, data.classes, tuned=False)
+    for name, (index, *_) in found.finished_by_model().items():
+        if ALL_FAMILIES[found.candidates[index].family].is_users_own:
+            few, alone = (
+                sample(train, data.labels, _TRIAL_ROWS, plan.seed),
+                Ensemble.single(index, uncalibrated),
+            )
+            try:
+                refit(context, alone, found.candidates, few, Manifest(schema=plan.dataset.schema))
+            except NotSaved as failure:
+                reasons[name] = failure.reason
+    return reasons
+
+
+def _manifest(plan: Plan, selection: Selection) -> Manifest:
+    dataset, positive, rule = plan.dataset, plan.objective.positive, selection.winner.ensemble.rule
+    rows = sample(plan.train, dataset.labels, _MOST_PROFILED_ROWS, plan.seed)
+    return Manifest(
+        schema=dataset.schema,
+        winner=selection.winner.name,
+        metric=plan.objective.metric,
+        positive=None if positive is None else dataset.schema.classes[positive],
+        rule=list(rule) if rule else None,
+        expected=selection.expected,
+        rows=len(plan.train),
+        profile=profile_of(dataset.schema, dataset.values[rows], dataset.labels[rows]),
+    )
+
+
+def select_and_refit(context: SearchContext, plan: Plan, found: SearchResult) -> FinalModel:
+    train = sample(plan.train, plan.dataset.labels, found.most_training_rows, plan.seed)
+    unsaveable = _unsaveable(context, plan, found, train)
+    while True:
+        context.monitor.emit(Progress(Stage.SELECT))
+        selection = select_model(plan, found, unsaveable)
+        context.monitor.emit(Progress(Stage.REFIT))
+        ensemble, manifest = selection.winner.ensemble, _manifest(plan, selection)
+        try:
+            model = refit(context, ensemble, found.candidates, train, manifest)
+        except NotSaved as failure:
+            found = found.with_stopped(dict.fromkeys(failure.candidates, failure.reason))
+        else:
+            return FinalModel(plan, found, selection, model, train, unsaveable)

@@ -1,0 +1,150 @@
+"""Findings that depend on the folds or on the result, which the table's audit cannot know."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from tepal.execution.context import SearchContext
+from tepal.execution.jobs import Split
+from tepal.findings import Finding
+from tepal.mentions import option
+from tepal.metrics import DOMINANT_SHARE, Evaluation
+from tepal.reasons import OutOfTime
+from tepal.record.comparison import Check
+from tepal.search import folds as folding
+from tepal.search.fits import FitRequest, fit_all
+from tepal.selection.intervals import wilson
+from tepal.training.final import FinalModel
+from tepal.training.load import LoadedTable
+from tepal.training.plan import Plan
+from tepal.wording import counted, named, quoted
+
+
+def findings_of(
+    context: SearchContext,
+    table: LoadedTable,
+    final: FinalModel,
+    checks: Mapping[Check, Evaluation],
+) -> list[Finding]:
+    return [
+        *_fold_findings(table, final.plan),
+        *_score_findings(final),
+        *_search_findings(final),
+        *_known_group_findings(context, final),
+        *_check_findings(final, checks),
+    ]
+
+
+def _fold_findings(table: LoadedTable, plan: Plan) -> Iterator[Finding]:
+    """The audit's findings, as far as they hold for these folds, and what the folds add."""
+    dataset, groups = table.dataset, table.dataset.fold_groups
+    are_given = isinstance(plan.options.folds, str | list)
+    parted = are_given and groups is not None and plan.folds.splits_a_group(groups)
+    for finding in table.findings:
+        if parted and finding.kind == "repeats":
+            message = (
+                "Rows repeat more often than chance allows, and the given folds put copies on both "
+                f"sides, which flatters the scores. Without a {option('folds')} column, copies "
+                "share a fold."
+            )
+            finding = Finding("repeats", message, serious=True)
+        yield finding
+    unseen = dataset.labels[plan.folds.rows][~plan.folds.class_seen(dataset.labels).all(0)]
+    if len(unseen):
+        classes = named([dataset.schema.classes[code] for code in np.unique(unseen)])
+        yield Finding(
+            "class_not_taught",
+            f"Some folds had no row of {classes} to train on, as the class lies within one group, "
+            f"fold or period. The scores count {counted(len(unseen), 'such row')} as errors. "
+            "Rows of it from elsewhere would let it be judged.",
+            serious=True,
+        )
+
+
+def _score_findings(final: FinalModel) -> Iterator[Finding]:
+    plan, expected = final.plan, final.selection.expected
+    weights = plan.data.weights[plan.train]
+    shares = np.bincount(plan.data.labels[plan.train], weights) / weights.sum()
+    accuracy, balanced = expected["accuracy"], expected["balanced_accuracy"]
+    if not final.selection.beats_guessing:
+        yield Finding(
+            "no_signal",
+            "No model clearly beats guessing from the class shares, so do not rely on this one. "
+            "More rows or more telling columns may help.",
+            serious=True,
+        )
+    hollow = accuracy.low <= shares.max() or balanced.value < 1 / len(shares) + 0.15
+    if hollow and DOMINANT_SHARE <= shares.max() <= accuracy.high + 0.05:
+        dominant = quoted(plan.dataset.schema.classes[shares.argmax()])
+        yield Finding(
+            "dominant_class",
+            f"The accuracy of {accuracy.value:.1%} mostly reflects one dominant class: always "
+            f"answering {dominant} gets {shares.max():.1%}. Balanced accuracy is "
+            f"{balanced.value:.1%}; {option('metric', 'balanced_accuracy')} aims at that.",
+            serious=True,
+        )
+
+
+def _search_findings(final: FinalModel) -> Iterator[Finding]:
+    plan, found = final.plan, final.found
+    late = {found.candidates[at].model for at, why in found.stopped.items() if why == OutOfTime()}
+    if late:
+        yield Finding(
+            "time_limit",
+            f"Time ran out for some or all settings of {', '.join(sorted(late))}. "
+            f"A longer {option('time_limit')} tries them.",
+        )
+    if len(final.trained_on) < len(plan.train):
+        limit = "time or memory" if plan.options.time_limit else "memory"
+        yield Finding(
+            "sampled",
+            f"To fit the {limit} available, models trained on a sample of "
+            f"{len(final.trained_on):,} of the {len(plan.train):,} rows.",
+            serious=True,
+        )
+    for name, reason in final.unsaveable.items():
+        yield Finding(
+            "not_saveable",
+            f"{quoted(name)} is ranked, but it cannot be saved as ONNX, so it could not be "
+            f"chosen: {reason.cause}",
+            serious=final.selection.ranking[0].name == name,
+        )
+
+
+def _known_group_findings(context: SearchContext, final: FinalModel) -> Iterator[Finding]:
+    """The folds went by a detected group. Say how the model does on groups that it has seen."""
+    plan, dataset, ensemble = final.plan, final.plan.dataset, final.ensemble
+    if not dataset.group_detected or dataset.group is None:
+        return
+    labels = dataset.labels
+    folds = folding.stratified(final.trained_on, labels, None, count=5, repeats=1, seed=plan.seed)
+    chosen = folds.each[: 5 if len(plan.train) < 5000 else 1]
+    request = FitRequest(ensemble.candidates, [Split(it.train, it.held_out) for it in chosen])
+    (fits,) = fit_all(context, final.found.candidates, [request], context.deadline)
+    if fits.failure(ensemble):
+        return
+    predicted = [ensemble.predict(fits.probabilities(ensemble, at)) for at in range(len(chosen))]
+    right = np.concatenate(predicted) == labels[np.concatenate([it.held_out for it in chosen])]
+    yield Finding(
+        "known_groups",
+        f"The estimate is for new levels of {quoted(dataset.group)}. On new rows of known levels "
+        f"the same model's cross-validated accuracy is {right.mean():.1%}; "
+        f"{option('group', 'none')} aims at that instead.",
+    )
+
+
+def _check_findings(final: FinalModel, checks: Mapping[Check, Evaluation]) -> Iterator[Finding]:
+    expected = final.selection.expected["accuracy"]
+    for name, check in checks.items():
+        for warning in check.warnings:
+            yield Finding("test", f"In the {name} table: {warning}")
+        is_comparable = name == "holdout" or not final.plan.options.weight
+        is_below = check.accuracy < expected.low
+        if is_comparable and is_below and wilson(check.accuracy, check.rows)[1] < expected.value:
+            yield Finding(
+                "below_estimate",
+                f"The {name} accuracy of {check.accuracy:.1%} is below the estimate's interval. "
+                "Either the split was unlucky or those rows differ from the rest; trust the lower "
+                "figure.",
+                serious=True,
+            )

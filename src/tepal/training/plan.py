@@ -1,0 +1,168 @@
+"""Settle everything about a run before any training: rows, folds, models and objective."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tepal.arrays import Floats, Ints
+from tepal.data.dataset import Dataset
+from tepal.data.levels import LevelMatcher
+from tepal.errors import InputError, unknown
+from tepal.execution.jobs import TrainingData
+from tepal.families.base import Shape
+from tepal.mentions import option
+from tepal.options import RunOptions
+from tepal.preprocessing.preprocessor import encoded_width
+from tepal.search import folds as folding
+from tepal.search.folds import Folds
+from tepal.selection.tuning import Objective
+from tepal.training.model_set import ModelSet, model_set_of
+
+_FEWEST_ROWS = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Rows are indices into the dataset."""
+
+    dataset: Dataset
+    options: RunOptions
+    seed: int
+    used: Ints  # all but those of `--outliers drop-everywhere`
+    train: Ints  # cross-validated, and trained on for the saved model
+    holdout: Ints
+    folds: Folds
+    shape: Shape
+    models: ModelSet
+    objective: Objective
+
+    @cached_property
+    def data(self) -> TrainingData:
+        dataset, schema = self.dataset, self.dataset.schema
+        return TrainingData(
+            dataset.values,
+            dataset.labels,
+            _weights(dataset, self.options),
+            schema.columns,
+            len(schema.classes),
+            drop_outliers=self.options.outliers == "drop",
+        )
+
+    def class_counts(self, rows: Ints) -> list[int]:
+        return list(np.bincount(self.dataset.labels[rows], minlength=self.shape.classes).tolist())
+
+
+def _weights(dataset: Dataset, options: RunOptions) -> Floats:
+    if options.weight == "balanced":
+        weights: Floats = 1 / np.bincount(dataset.labels)[dataset.labels]
+    else:
+        weights = np.ones(len(dataset.labels)) if dataset.weights is None else dataset.weights
+    return weights / weights.mean()  # type: ignore[no-any-return]
+
+
+def used_rows(dataset: Dataset, options: RunOptions) -> Ints:
+    dropped = dataset.outliers.any(1) & (options.outliers == "drop-everywhere")
+    return np.flatnonzero(~dropped)
+
+
+def _positive(dataset: Dataset, options: RunOptions) -> int | None:
+    classes = dataset.schema.classes
+    if options.positive is not None:
+        found = LevelMatcher(classes).find(options.positive)
+        if found is None:
+            raise unknown(f"{option('positive')} class", options.positive, classes)
+        return found
+    if len(classes) != 2:
+        return None
+    affirming = [name.casefold() in ("1", "true", "yes", "y", "positive") for name in classes]
+    counts = np.bincount(dataset.labels, minlength=2)
+    return affirming.index(True) if any(affirming) else int(counts[1] <= counts[0])
+
+
+def _listed_folds(dataset: Dataset, listed: list[list[int | str]], rows: Ints) -> Ints:
+    numbers = np.full(len(dataset.labels), -1)
+    for fold, items in enumerate(listed):
+        for item in items:
+            if not (
+                span := re.fullmatch(r"(\d{1,12})(?:-(\d{1,12}))?", str(item).replace(" ", ""))
+            ):
+                raise InputError(
+                    f'`folds` cannot hold {item!r}. Give row numbers or spans like "1-17".'
+                )
+            start, end = np.searchsorted(
+                dataset.row_numbers, [int(span[1]), int(span[2] or span[1]) + 1]
+            )
+            if (numbers[start:end] >= 0).any():
+                raise InputError(
+                    f"`folds` gives a row of {item!r} twice. Put each row in one fold."
+                )
+            numbers[start:end] = fold
+    if len(absent := dataset.row_numbers[rows[numbers[rows] < 0]]):
+        raise InputError(f"`folds` leaves out row {absent[0]}. Put each row in one fold.")
+    return numbers
+
+
+def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Folds:
+    if isinstance(options.folds, list | str):
+        if dataset.times is not None:
+            raise InputError(
+                f"{option('time')} makes its own folds. Give {option('folds')} a number, or leave "
+                "one out."
+            )
+        own = isinstance(options.folds, list)
+        numbers = _listed_folds(dataset, options.folds, rows) if own else dataset.given_folds  # type: ignore[arg-type]
+        assert numbers is not None
+        folds = folding.given(rows, numbers)
+        if (
+            dataset.group
+            and options.group
+            and dataset.fold_groups is not None
+            and folds.splits_a_group(dataset.fold_groups)
+        ):
+            raise InputError(
+                f"The given folds put rows of one {dataset.group!r}, or repeats of one row, on "
+                f"both sides. Leave out {option('folds')} to keep them together, or "
+                f"{option('group')} to allow it."
+            )
+        return folds
+    if options.folds is not None and not 2 <= options.folds <= 1000:
+        raise InputError(
+            f"{option('folds')} cannot be {options.folds}. Give 2 to 1000, or a column's name."
+        )
+    if dataset.times is not None:
+        groups = dataset.fold_groups if dataset.group else None
+        return folding.in_time_order(rows, dataset.times, groups, count=options.folds or 5)
+    units = len(rows) if dataset.fold_groups is None else len(np.unique(dataset.fold_groups[rows]))
+    usual = 3 if len(rows) > 10_000 or (options.effort == "quick" and len(rows) > 500) else 5
+    count = options.folds or max(2, min(usual, units, len(rows) // 2))
+    repeats = 3 if len(rows) < 250 else 2 if len(rows) < 750 else 1
+    repeats = {"quick": 1, "normal": repeats, "thorough": repeats + (len(rows) < 2000)}[
+        options.effort
+    ]
+    repeats = options.repeats or max(1, min(repeats, 20 // count))
+    return folding.stratified(
+        rows, dataset.labels, dataset.fold_groups, count=count, repeats=repeats, seed=seed
+    )
+
+
+def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
+    used = train = used_rows(dataset, options)
+    holdout = used[:0]
+    if options.holdout and len(used):
+        facts = (dataset.labels, dataset.fold_groups, dataset.times)
+        train, holdout = folding.hold_out(
+            used, *facts, share=options.holdout, stratify=options.stratify, seed=seed
+        )
+    if len(train) < _FEWEST_ROWS or len(np.unique(dataset.labels[train])) < 2:
+        raise InputError(
+            f"Only {len(train)} rows are left to train on, and at least {_FEWEST_ROWS} rows of two "
+            f"classes are needed. Add rows, or set fewer aside with {option('holdout')} or "
+            f"{option('outliers')}."
+        )
+    schema = dataset.schema
+    shape = Shape(len(train), encoded_width(schema.columns), len(schema.classes), options.effort)
+    objective = Objective(options.metric, _positive(dataset, options), options.calibrate)
+    folds, models = _folds(dataset, options, train, seed), model_set_of(options, shape)
+    return Plan(dataset, options, seed, used, train, holdout, folds, shape, models, objective)

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from tepal.selection.intervals import is_tie, wilson
+from tepal.selection.out_of_fold import OutOfFold
+from tepal.selection.select import select
+from tepal.selection.tuning import EnsembleConfig, Objective
+
+
+def out_of_fold(log_proba, labels, groups=None):
+    rows = np.arange(len(labels))
+    everything = [np.zeros_like(log_proba[0]), *log_proba]
+    return OutOfFold(
+        log_proba={index: each[None].astype(np.float32) for index, each in enumerate(everything)},
+        labels=labels,
+        weights=np.ones(len(labels)),
+        groups=rows if groups is None else groups,
+        folds=(rows % 5)[None],
+        class_seen=np.ones((1, len(labels)), bool),
+        countable=np.ones(len(labels), bool),
+    )
+
+
+def selection_on(held, objective=None, ensembles=(), **options):
+    names = [f"m{index}" for index in range(1, len(held.log_proba))]
+    models = {name: [index] for index, name in enumerate(["baseline", *names])}
+    combined = [EnsembleConfig(kind, kind, tuple(names)) for kind in ensembles]
+    options = {"eligible": [*names, *ensembles]} | options
+    return select(held, models, combined, objective or Objective(), **options)
+
+
+def signal(random, labels, strength, classes=2):
+    """True log-probabilities, up to a constant."""
+    return strength * (
+        strength * np.eye(classes)[labels] + random.normal(size=(len(labels), classes))
+    )
+
+
+@given(st.integers(1, 500), st.floats(0, 1))
+def test_wilson_matches_scipy(count, share):
+    hits = round(share * count)
+    theirs = binomtest(hits, count).proportion_ci(method="wilson")
+    assert wilson(hits / count, count) == pytest.approx(tuple(theirs), abs=1e-6)
+
+
+def test_the_best_of_many_guessers_is_not_believed():
+    best, claimed, trusted = [], [], []
+    for seed in range(20):
+        random, labels = np.random.default_rng(seed), np.arange(80) % 2
+        log_proba = random.normal(size=(30, 80, 2))
+        selection = selection_on(out_of_fold(log_proba, labels), Objective("accuracy"), ["blend"])
+        best.append((log_proba.argmax(2) == labels).mean(1).max())
+        claimed.append(selection.expected["accuracy"].value)
+        trusted.append(selection.beats_guessing)
+    assert np.mean(best) > 0.59
+    assert abs(np.mean(claimed) - 0.5) < 0.03
+    assert sum(trusted) <= 1
+
+
+def test_calibration_undoes_overconfidence():
+    random, labels = np.random.default_rng(0), np.arange(3000) % 2
+    selection = selection_on(out_of_fold([5 * signal(random, labels, 1.0)], labels))
+    assert selection.winner.ensemble.members[0].inverse_temperature == pytest.approx(1 / 5, rel=0.2)
+
+
+def test_ensembles_gain_from_members_with_unrelated_errors():
+    random, labels = np.random.default_rng(0), np.arange(1500) % 3
+    log_proba = [signal(random, labels, strength, 3) for strength in (1.2, 1.2, 1.2, 0.01)]
+    selection = selection_on(
+        out_of_fold(log_proba, labels), ensembles=["voting", "stacking", "blend"]
+    )
+    assert {ranked.name for ranked in selection.ranking[:3]} == {"voting", "stacking", "blend"}
+    blend = next(ranked for ranked in selection.ranking if ranked.name == "blend")
+    assert {member.candidate for member in blend.ensemble.members} == {1, 2, 3}
+
+
+def test_simplest_takes_the_first_that_ties():
+    random, labels = np.random.default_rng(0), np.arange(400) % 2
+    good = signal(random, labels, 2.0)
+    log_proba = [signal(random, labels, 0.3), good + 0.1 * random.normal(size=good.shape), good]
+    selection = selection_on(out_of_fold(log_proba, labels), favoured=["m1", "m2", "m3"])
+    assert selection.winner.name == "m2"
+    assert {ranked.name for ranked in selection.ranking if ranked.tied_with_best} == {"m2", "m3"}
+
+
+def test_a_tie_allows_for_overlapping_folds():
+    # A plain t-test calls this gap real (t = 3.0); the corrected one does not (t = 1.6).
+    gaps = 1 + np.tile([-1.0, 1.0], 5)
+    assert is_tie(gaps, 5)
+    assert not is_tie(gaps + 1, 5)
+
+
+def test_the_interval_counts_groups_and_is_never_narrower_than_wilson():
+    labels = np.arange(400) // 20 % 2
+    perfect = [10.0 * np.eye(2)[labels]]
+    by_row = selection_on(out_of_fold(perfect, labels)).expected["accuracy"]
+    by_group = selection_on(out_of_fold(perfect, labels, np.arange(400) // 20)).expected["accuracy"]
+    assert by_row.low == pytest.approx(wilson(1, 400)[0], abs=1e-3)
+    assert by_group.low == pytest.approx(wilson(1, 20)[0], abs=1e-3)
+
+
+def test_rows_that_judged_the_halving_do_not_count():
+    labels = np.arange(400) % 2
+    held = out_of_fold(
+        [4.0 * np.eye(2)[np.where(np.arange(400) < 300, labels, 1 - labels)]], labels
+    )
+    held.countable[300:] = False
+    assert selection_on(held).expected["accuracy"].value > 0.99
+
+
+def test_a_subsample_keeps_rare_rows_and_the_shares():
+    labels = (np.arange(200_000) % 1000 == 0).astype(int)
+    subsampled = out_of_fold([np.zeros((200_000, 2))], labels).subsampled(0)
+    assert len(subsampled.labels) < 70_000
+    assert subsampled.labels.sum() == 200
+    assert np.average(subsampled.labels, weights=subsampled.weights) == pytest.approx(
+        0.001, rel=0.03
+    )

@@ -1,0 +1,70 @@
+"""Made-up tables, and the command line as a user runs it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tepal.data.load import load_dataset
+from tepal.execution.context import SearchContext, open_workers
+from tepal.execution.jobs import TrainingData
+from tepal.keywords import study_of
+from tepal.search.search import search
+from tepal.store.origin import Origins
+from tepal.training.final import select_and_refit
+from tepal.training.load import load
+from tepal.training.plan import make_plan
+
+TEPAL = [sys.executable, "-m", "tepal"]
+
+
+def command(*arguments, **options):
+    return subprocess.run(
+        [*TEPAL, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
+
+
+def blobs(rows=120, classes=3, spread=1.0, seed=0):
+    random = np.random.default_rng(seed)
+    labels = np.arange(rows) % classes
+    centres = np.stack([np.cos(labels * 2.0), np.sin(labels * 2.0), 0 * labels], axis=1) * 1.5
+    frame = pd.DataFrame(centres + spread * random.normal(size=(rows, 3)), columns=list("xyz"))
+    return frame.assign(label=[f"c{code}" for code in labels])
+
+
+def mixed(rows=160, classes=3, seed=0):
+    """Numbers with gaps and ties, a small and a large category, and a date."""
+    random, frame = np.random.default_rng(seed), blobs(rows, classes, seed=seed)
+    frame["x"] = frame["x"].mask(random.random(rows) < 0.1)
+    frame["z"] = frame["z"].round() * 1e6
+    frame["finish"] = random.choice(["matt", "gloss", None], rows)
+    frame["town"] = [f"town {code}" for code in random.integers(32, size=rows)]
+    frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(
+        random.integers(900, size=rows), "D"
+    )
+    return frame
+
+
+def data_from(frame):
+    dataset = load_dataset(frame, target="label", keep=list(frame.columns.drop("label")))
+    schema, weights = dataset.schema, np.ones(len(frame))
+    return TrainingData(
+        dataset.values, dataset.labels, weights, schema.columns, len(schema.classes)
+    )
+
+
+def trained(data, target="label", **options):
+    """The stages up to the final model, for tests of what a `Run` does not keep."""
+    study = study_of({"target": target, **options})
+    (table,) = load(study, Origins.of(study, Path(), data))
+    plan = make_plan(table.dataset, table.options, table.options.seed)
+    with open_workers(None, None) as workers:
+        context = SearchContext(workers, plan.data, plan.seed)
+        found = search(context, plan.models.singles, plan.folds, plan.shape)
+        return select_and_refit(context, plan, found)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}

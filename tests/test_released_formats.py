@@ -1,0 +1,43 @@
+"""Files that released versions wrote must open in every later one."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.examples import command
+
+import tepal
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+
+
+def test_a_damaged_or_newer_model_is_refused(tmp_path):
+    (tmp_path / "cut.tepal").write_bytes((FORMAT_1 / "model.tepal").read_bytes()[:-100])
+    with zipfile.ZipFile(tmp_path / "newer.tepal", "w") as newer:
+        newer.writestr("manifest.json", '{"format": 99}')
+    with pytest.raises(tepal.InputError, match="damaged"):
+        tepal.load(tmp_path / "cut.tepal")
+    with pytest.raises(tepal.InputError, match="Upgrade"):
+        tepal.load(tmp_path / "newer.tepal")
+
+
+def test_format_1_files_still_open_and_give_the_same_answers():
+    model, saved = tepal.load(FORMAT_1), pd.read_csv(FORMAT_1 / "predictions.csv")
+    assert list(model.predict(FORMAT_1 / "table.csv")) == list(saved["predicted"])
+    assert model.predict_proba(FORMAT_1 / "table.csv") == pytest.approx(
+        saved.filter(like="p_").to_numpy(), abs=1e-5
+    )
+    assert tepal.study(FORMAT_1 / "study.toml").winner == "all"
+
+
+def test_a_folder_from_0_2_gets_a_clear_message_and_is_left_alone(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    (folder / "result.json").write_text('{"format": 1, "files": ["report.html", "result.json"]}')
+    (folder / "report.html").write_text("as it was")
+    with pytest.raises(tepal.InputError, match=r"0\.2\.0.*still work.*tepal study"):
+        tepal.load_run(folder)
+    done = command("report", folder)
+    assert (done.returncode, "0.2.0" in done.stderr) == (2, True)
+    assert (folder / "report.html").read_text() == "as it was"
