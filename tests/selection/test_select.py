@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, t
 
-from tepal.selection.intervals import is_tie, wilson
+from tepal.selection.intervals import is_tie, t_quantile, wilson
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.select import select
 from tepal.selection.tuning import EnsembleConfig, Objective
@@ -44,6 +44,11 @@ def test_wilson_matches_scipy(count, share):
     hits = round(share * count)
     theirs = binomtest(hits, count).proportion_ci(method="wilson")
     assert wilson(hits / count, count) == pytest.approx(tuple(theirs), abs=1e-6)
+
+
+@given(st.integers(1, 2000))
+def test_the_t_quantile_matches_scipy(degrees):
+    assert t_quantile(degrees) == pytest.approx(t.ppf(0.975, degrees), rel=0.002)
 
 
 def test_the_best_of_many_guessers_is_not_believed():

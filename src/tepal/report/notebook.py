@@ -9,7 +9,7 @@ from tepal.record.diagnostics import Diagnostics
 from tepal.record.profile import DataProfile
 from tepal.record.record import Record
 from tepal.report.blocks import Block
-from tepal.report.page import render_template
+from tepal.report.page import render_template, with_code
 from tepal.report.sections import errors, inputs, table, why
 from tepal.report.summary import further_sentences, table_sentence, verdict_sentence
 from tepal.report.wording import metric_title, score, when
@@ -51,10 +51,10 @@ def render_notebook(record: Record) -> str:
         sentences = [verdict_sentence(run), *further_sentences(run), *sentences]
         leaderboard = _leaderboard(run)
     findings = "".join(
-        f"<li>{when(it.serious, '<strong>Warning:</strong> ')}{escape(it.spelled().message)}</li>"
+        f"<li>{when(it.serious, '<strong>Warning:</strong> ')}{with_code(it.spelled().message)}</li>"
         for it in record.findings
     )
-    html = f"<p>{escape(' '.join(sentences))}</p><ul>{findings}</ul>{leaderboard}"
+    html = f"<p>{with_code(' '.join(sentences))}</p><ul>{findings}</ul>{leaderboard}"
     if charts := list(_charts(record)):
         page = render_template("notebook.html", record, ["inline.js"], charts=charts)
         style = "width:100%;height:780px;border:0"

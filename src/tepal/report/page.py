@@ -45,7 +45,7 @@ def _as_json(value: object) -> Markup:
     return Markup(text.replace("<", "\\u003c"))
 
 
-def _with_code(text: str) -> Markup:
+def with_code(text: str) -> Markup:
     return Markup(re.sub(r"`(.+?)`", r"<code>\1</code>", str(escape(text))))
 
 
@@ -103,7 +103,7 @@ def render_template(name: str, record: Record, scripts: Sequence[str], **facts: 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"json": _as_json, "with_code": _with_code}
+    templates.filters |= {"json": _as_json, "with_code": with_code}
     templates.globals |= {
         "register": register,
         "classes": classes,

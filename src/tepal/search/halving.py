@@ -22,7 +22,7 @@ _FEWEST_ROWS = {"quick": 600, "normal": 750, "thorough": 4000}  # fewer cannot j
 _SAMPLES = (2000, 8000, 32_000, 128_000)
 _SMALLEST_SAMPLE = 800
 _LARGEST_WHOLE_FOLD = 40_000
-_MOST_JUDGING_ROWS = 4000
+_MOST_SCORING_ROWS = 4000
 _SHARE_OF_TIME = 0.4
 _SECONDS_FOR_NETWORKS = 3  # to load JAX and compile
 
@@ -85,9 +85,13 @@ def successive_halving(
 ) -> tuple[SearchResult, list[RungResult]]:
     """Also gives the fits that go on to the other folds."""
     labels, weights = context.data.labels, context.data.weights
-    judging = sample(fold.held_out, labels, _MOST_JUDGING_ROWS, context.seed)
-    calibration = Calibration.of(labels[judging], weights[judging], shape.classes)
-    judges = (calibration, labels[judging], weights[judging] / weights[judging].mean())
+    scoring_rows = sample(fold.held_out, labels, _MOST_SCORING_ROWS, context.seed)
+    calibration = Calibration.of(labels[scoring_rows], weights[scoring_rows], shape.classes)
+    scoring = (
+        calibration,
+        labels[scoring_rows],
+        weights[scoring_rows] / weights[scoring_rows].mean(),
+    )
     seconds = _SHARE_OF_TIME * (context.deadline - time.monotonic())
     deadline = time.monotonic() + seconds
     sizes = _rung_sizes(min(len(fold.train), found.most_training_rows or shape.rows))
@@ -97,18 +101,18 @@ def successive_halving(
     deferred = _deferred(started)
     fits = [fit for fit in started if fit not in deferred]
     promoted: list[RungResult] = []
-    judged, failures = dict[int, Floats](), dict[str, Reason]()
+    scored, failures = dict[int, Floats](), dict[str, Reason]()
     for number, size in enumerate(sizes):
         expected = sum(each.fit_seconds(size) for each in promoted)
         if promoted and time.monotonic() + expected / context.workers.count > deadline:
             break
         context.monitor.emit(Progress(Stage.HALVING, number / len(sizes), rows=size))
-        rung = Rung(*judges, shape, size / shape.rows, number, is_last=number == len(sizes) - 1)
+        rung = Rung(*scoring, shape, size / shape.rows, number, is_last=number == len(sizes) - 1)
         if rung.is_last:
             fits, deferred = in_running_order(fits + deferred, context.has_time_limit), []
-        scored = fold.held_out if size == len(fold.train) else judging
-        split = Split(sample(fold.train, labels, size, context.seed), scored)
-        places, finished = np.flatnonzero(np.isin(scored, judging)), []
+        query = fold.held_out if size == len(fold.train) else scoring_rows
+        split = Split(sample(fold.train, labels, size, context.seed), query)
+        places, finished = np.flatnonzero(np.isin(query, scoring_rows)), []
         results = context.gather([fit.job([split], context.seed) for fit in fits], deadline)
         for fit, result in zip(fits, results, strict=True):
             found = found.with_time([(fit, result.seconds)])
@@ -117,7 +121,7 @@ def successive_halving(
                 failures[fit.model.name] = result.failure
             else:
                 own = result.log_proba[0][:, places]
-                judged.update(zip(fit.candidates, own, strict=True))
+                scored.update(zip(fit.candidates, own, strict=True))
                 finished.append(rung.result(fit, len(split.train), result, own))
         if not finished:
             break
@@ -126,4 +130,4 @@ def successive_halving(
         fits = [result.fit for result in promoted]
     for fit in deferred:  # the last rung was never reached
         found = found.with_stopped(_all_stopped([fit], failures.get(fit.model.name, OutOfTime())))
-    return replace(found, halving_rows=judging, halving_log_proba=judged), promoted
+    return replace(found, halving_rows=scoring_rows, halving_log_proba=scored), promoted

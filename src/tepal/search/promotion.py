@@ -21,11 +21,11 @@ _LEAST_GAIN = 0.003  # as a share of the stack's log loss
 class RungResult:
     fit: SharedFit
     trained_on: int
-    log_proba: Floats  # setting × scored row × class
+    log_proba: Floats  # setting × queried row × class
     pace: float  # seconds for a unit of its fit's `work`
     scoring_pace: float  # seconds for a setting and a row
-    all_losses: Floats  # setting × judging row
-    logs: Floats  # class × judging row: its best setting's calibrated log-probabilities
+    all_losses: Floats  # setting × scoring row
+    logs: Floats  # class × scoring row: its best setting's calibrated log-probabilities
 
     @property
     def model(self) -> ModelConfig:
@@ -65,21 +65,21 @@ def _clearly_worse(losses: Floats, rival: Floats, errors: float) -> bool:
 @dataclass(frozen=True)
 class Rung:
     calibration: Calibration
-    labels: Ints  # of the judging rows
+    labels: Ints  # of the scoring rows
     weights: Floats
     shape: Shape
     share: float  # of the table's rows that this rung trains on
     number: int
     is_last: bool
 
-    def result(self, fit: SharedFit, trained_on: int, job: JobResult, judged: Floats) -> RungResult:
-        judged = judged.swapaxes(1, 2)
-        losses = self.calibration.losses(judged, self.labels) * self.weights
+    def result(self, fit: SharedFit, trained_on: int, job: JobResult, scored: Floats) -> RungResult:
+        scored = scored.swapaxes(1, 2)
+        losses = self.calibration.losses(scored, self.labels) * self.weights
         best_temperature = losses.sum(2).argmin(1)
         losses = losses[np.arange(len(losses)), best_temperature].astype(float)
         best = losses.sum(1).argmin()
         inverse_temperature = self.calibration.inverse_temperatures[best_temperature[best]]
-        logs = np.log(self.calibration.temper(judged[best], inverse_temperature))
+        logs = np.log(self.calibration.temper(scored[best], inverse_temperature))
         (log_proba,) = job.log_proba
         pace = (job.seconds - job.scoring_seconds) / fit.work(trained_on)
         scoring_pace = job.scoring_seconds / log_proba[..., 0].size

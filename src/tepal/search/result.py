@@ -19,7 +19,7 @@ class SearchResult:
     log_proba: Mapping[int, Floats] = field(default_factory=dict)
     seconds: Mapping[int, float] = field(default_factory=dict)
     stopped: Mapping[int, Reason] = field(default_factory=dict)
-    halving_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # that judged it
+    halving_rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # it scored on
     halving_log_proba: Mapping[int, Floats] = field(default_factory=dict)  # on those rows
     most_training_rows: int | None = None  # when time or memory allows only a sample
 

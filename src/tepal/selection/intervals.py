@@ -16,6 +16,19 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return centre - half, centre + half
 
 
+def t_quantile(degrees: float) -> float:
+    """Student's 97.5% point (Abramowitz and Stegun, 26.7.5). SciPy's takes 0.13 s to import."""
+    if degrees < 3:
+        return 12.7062 if degrees < 2 else 4.3027
+    terms = (
+        (Z**3 + Z) / 4,
+        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
+    )
+    return Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+
+
 def _effective(weights: Floats, groups: Ints) -> float:
     """How many equal, independent rows these are worth (Kish). A group counts as one."""
     totals = np.bincount(groups, weights)
@@ -46,10 +59,8 @@ def interval(metric: Metric, value: float, resampled: Floats, size: float) -> In
 
 def is_tie(shortfalls: Floats, folds: int) -> bool:
     """The corrected t-test of Nadeau and Bengio (2003), on per-fold gaps to the best model."""
-    from scipy.special import stdtrit
-
     gaps = shortfalls[~np.isnan(shortfalls)]
     if len(gaps) < 2:
         return True
     error = np.sqrt(gaps.var(ddof=1) * (1 / len(gaps) + 1 / max(folds - 1, 1)))
-    return bool(gaps.mean() <= stdtrit(len(gaps) - 1, 0.975) * error + 1e-9)
+    return bool(gaps.mean() <= t_quantile(len(gaps) - 1) * error + 1e-9)
