@@ -17,7 +17,7 @@ from tepal.execution.jobs import Job, Split, run_job
 from tepal.families import FAMILIES
 from tepal.families.base import PreparedRows, Shape, combinations
 from tepal.families.bins import fit_bins
-from tepal.model.graph import FLOAT
+from tepal.model.graph import FLOAT, INPUT, MEMBER_INPUT, Graph
 from tepal.model.graph_proto import to_proto
 from tepal.search.candidates import ModelConfig, expand_grids
 
@@ -103,7 +103,9 @@ def test_graph_matches_the_trained_model(family, settings, classes):
     odd = [np.full(6, np.nan), [1e300, -1e300, first[2], -1, -1, first[5]]]
     values = np.vstack([data.values, odd])
     result = fitted(data, family, [settings], values, graph="m")
-    graph, scores = result.graph
+    (graph := Graph("whole")).alias(INPUT, MEMBER_INPUT)
+    own, scores = result.graph
+    graph.join(own)
     outputs = (
         graph.cast(graph.op("Softmax", scores), FLOAT),
         graph.op("ArgMax", scores, axis=1, keepdims=0),

@@ -69,3 +69,9 @@ def test_never_replaces_its_model(model, tmp_path):
         result = command("export", tmp_path, "--onnx", target)
         assert (result.returncode, "would replace a model" in result.stderr) == (2, True)
     assert path.read_bytes() == before
+
+
+def test_blanks_get_the_same_answers(model):
+    frame = mixed(seed=2)
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.5)
+    check_same_answers(model, named_graph(model).SerializeToString(), frame)

@@ -43,7 +43,8 @@ def _only_used_rows(
         splits = [Split(*map(moved, (it.train, it.query, it.monitor))) for it in request.splits]
         return replace(request, splits=splits)
 
-    kept = {name: getattr(data, name)[used] for name in ("values", "labels", "weights")}
+    by_row = {it: getattr(data, it) for it in ("values", "labels", "weights", "fold_groups")}
+    kept = {name: own[used] for name, own in by_row.items() if own is not None}
     return replace(data, **kept, cache={}), list(map(renumbered, requests))
 
 

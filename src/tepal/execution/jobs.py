@@ -14,7 +14,7 @@ from tepal.data.schema import Column
 from tepal.families import ALL_FAMILIES, BASELINE
 from tepal.families.base import Fitted, Inspectable, PreparedRows
 from tepal.families.settings import Settings
-from tepal.model.graph import INPUT, Graph
+from tepal.model.graph import MEMBER_INPUT, Graph
 from tepal.preprocessing.preprocessor import Preprocessor, fit_preprocessor
 from tepal.reasons import Failed, Reason
 from tepal.record.internals import Internals
@@ -35,6 +35,7 @@ class TrainingData:
     weights: Floats
     columns: tuple[Column, ...]
     classes: int
+    fold_groups: Ints | None = None
     drop_outliers: bool = False
     cache: dict[tuple[bytes, bool | str], Any] = field(default_factory=dict, repr=False)
 
@@ -100,7 +101,7 @@ class _Preprocessed:
 
     def graph(self, fitted: Fitted, name: str, classes: int) -> tuple[Graph, str]:
         graph = Graph(name)
-        raw = fitted.graph(graph, self.preprocessor.graph(graph, INPUT))
+        raw = fitted.graph(graph, self.preprocessor.graph(graph, MEMBER_INPUT))
         log_proba = graph.op("Max", graph.op("LogSoftmax", raw), _LEAST_LOG_PROBA)
         if len(self.present) < classes:
             places = np.eye(classes)[self.present]
@@ -126,8 +127,8 @@ def _preprocessed(data: TrainingData, train: Ints, scale: bool | str) -> _Prepro
     if (known := cache.get(key)) is not None:
         return known  # type: ignore[no-any-return]
     rows = _without_outliers(data, train) if data.drop_outliers else train
-    labels = data.labels[rows]
-    preprocessor, x = fit_preprocessor(data.values[rows], labels, data.columns, scale)
+    labels, groups = data.labels[rows], None if data.fold_groups is None else data.fold_groups[rows]
+    preprocessor, x = fit_preprocessor(data.values[rows], labels, groups, data.columns, scale)
     prepared = _Preprocessed(preprocessor, x, rows, np.flatnonzero(np.bincount(labels)))
     if x.size < _CACHED_CELLS:
         if (len(cache) + 1) * x.size > _CACHED_CELLS:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 import onnx
-from onnx import ModelProto, TensorProto, helper
+from onnx import GraphProto, ModelProto, TensorProto, helper
 
 from tepal.data.schema import UNSEEN, Column, Schema
 from tepal.io.numbers import parse_number
@@ -37,7 +37,8 @@ def named_graph(model: Model) -> ModelProto:
     prefix = "tepal/"
     while any(name.startswith(prefix) for name in names):
         prefix = f"_{prefix}"
-    saved = onnx.compose.add_prefix(onnx.load_from_string(model.archive.graph), prefix)
+    saved = onnx.load_from_string(model.archive.graph)
+    _add_prefix(saved.graph, prefix)
 
     before, after = Graph(f"{prefix}before"), Graph(f"{prefix}after")
     before.nodes.append(Node("Identity", [_typed_values(before, schema)], [prefix + INPUT], {}))
@@ -73,6 +74,20 @@ def named_graph(model: Model) -> ModelProto:
     helper.set_model_props(result, _metadata(model, label, probabilities))
     onnx.checker.check_model(result)
     return result
+
+
+def _add_prefix(graph: GraphProto, prefix: str) -> None:
+    """ONNX's own helper misses the outer names that a branch uses."""
+    for each in (*graph.input, *graph.output, *graph.value_info):
+        each.name = prefix + each.name
+    for tensor in graph.initializer:
+        tensor.name = prefix + tensor.name
+    for node in graph.node:
+        for names in (node.input, node.output):
+            names[:] = [name and prefix + name for name in names]
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _add_prefix(attribute.g, prefix)
 
 
 def _typed_values(graph: Graph, schema: Schema) -> str:

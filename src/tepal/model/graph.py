@@ -1,5 +1,6 @@
 """An ONNX graph as plain data, so that a worker can describe a model without importing onnx."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 FLOAT, INT64, DOUBLE = 1, 7, 11  # onnx.TensorProto's codes
 INPUT = "values"
+MEMBER_INPUT = "filled"  # what an ensemble's members read: the input, and draws for its blanks
 OPSETS = {"": 18, "ai.onnx.ml": 3}
 
 
@@ -18,6 +20,14 @@ class Node:
     outputs: list[str]
     attributes: dict[str, Any]
     domain: str = ""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One side of an `If`. Its outputs are doubles."""
+
+    nodes: list[Node]
+    outputs: list[str]
 
 
 @dataclass
@@ -51,6 +61,24 @@ class Graph:
 
     def row_sums(self, x: str) -> str:
         return self.op("ReduceSum", x, [1])
+
+    def alias(self, x: str, name: str) -> None:
+        self.nodes.append(Node("Identity", [x], [name], {}))
+
+    def branch(
+        self,
+        condition: str,
+        then: Callable[["Graph"], list[str]],
+        otherwise: Sequence[str | ArrayLike],
+    ) -> list[str]:
+        """The nodes that `then` adds run only if `condition` holds."""
+        yes, no = (Graph(f"{self.prefix}/{len(self.nodes)}{side}") for side in ("yes", "no"))
+        then_branch = Branch(yes.nodes, then(yes))
+        else_branch = Branch(no.nodes, [no.op("Identity", each) for each in otherwise])
+        self.constants |= yes.constants | no.constants
+        return self.ops(
+            len(otherwise), "If", condition, then_branch=then_branch, else_branch=else_branch
+        )
 
     def join(self, other: "Graph") -> None:
         self.nodes += other.nodes

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from onnx import AttributeProto, ModelProto, NodeProto, helper, numpy_helper
 
-from tepal.model.graph import DOUBLE, FLOAT, INPUT, INT64, OPSETS, Graph, Node
+from tepal.model.graph import DOUBLE, FLOAT, INPUT, INT64, OPSETS, Branch, Graph, Node
 
 
 def _attribute(name: str, value: Any) -> AttributeProto:
     if isinstance(value, AttributeProto):
         return value
+    if isinstance(value, Branch):
+        outputs = [helper.make_tensor_value_info(each, DOUBLE, None) for each in value.outputs]
+        value = helper.make_graph(list(map(node_proto, value.nodes)), name, [], outputs)
     if not isinstance(value, np.ndarray):
         return helper.make_attribute(name, value)
     # The helper checks each item's type, which takes seconds on a forest.

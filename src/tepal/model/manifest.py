@@ -9,6 +9,8 @@ from tepal.model.profile import Profile
 from tepal.options import Metric
 from tepal.version import __version__
 
+BLANK_DRAWS = 16  # for a row with a blank; more are steadier, and each costs a prediction
+
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
@@ -23,6 +25,7 @@ class Manifest:
     expected: Estimates | None = None
     rows: int | None = None
     profile: Profile | None = None
+    drawn_inputs: list[int] | None = None  # a blank in these is averaged over likely values
 
     def to_json(self) -> dict[str, Any]:
         expected = {name: asdict(it) for name, it in (self.expected or {}).items()} or None

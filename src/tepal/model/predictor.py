@@ -23,13 +23,14 @@ from tepal.io.writers import Part, free_names, writer_for
 from tepal.mentions import spell
 from tepal.metrics import Evaluation
 from tepal.model import archive as archives
+from tepal.model.manifest import BLANK_DRAWS
 from tepal.model.notes import CellError, Warnings, notes_by_row, refuse_unreadable
 from tepal.model.runtime import InferenceSession, SessionOptions
 from tepal.wording import quoted
 
 __all__ = ["Answers", "CellError", "Model", "Upload", "load"]
 
-# kNN and SVM graphs hold a matrix of these rows × the training rows.
+# With the draws for blanks. kNN and SVM graphs hold a matrix of these × the training rows.
 _BATCH_ROWS = 512
 
 
@@ -219,9 +220,13 @@ class Model:
         """Probabilities and class indices for typed values (row × input; see `Column`)."""
         if not len(values):
             return np.empty((0, len(self.classes_))), np.empty(0, np.int64)
-        if len(values) <= _BATCH_ROWS:
+        if len(values) * (1 + BLANK_DRAWS) <= _BATCH_ROWS:
             return self._run_batch(values)
-        batches = [values[at : at + _BATCH_ROWS] for at in range(0, len(values), _BATCH_ROWS)]
+        has_blank = np.isnan(values)[:, self.manifest.drawn_inputs or []].any(1)
+        numbers = (np.cumsum(1 + BLANK_DRAWS * has_blank) - 1) // _BATCH_ROWS
+        batches = np.split(values, np.flatnonzero(np.diff(numbers)) + 1)
+        if len(batches) == 1:
+            return self._run_batch(values)
         with ThreadPoolExecutor(min(len(batches), os.cpu_count() or 1, 8)) as pool:
             probabilities, labels = zip(*pool.map(self._run_batch, batches), strict=True)
         return np.concatenate(probabilities), np.concatenate(labels)

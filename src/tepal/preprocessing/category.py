@@ -48,7 +48,7 @@ def _slots(codes: Floats) -> Ints:
 
 
 def fit_category(
-    values: Floats, labels: Ints, source: int, levels: int
+    values: Floats, labels: Ints, groups: Ints | None, source: int, levels: int
 ) -> tuple[CategoryTransform, Floats]:
     slots, size = _slots(values[:, source]), levels + 2
     counts = np.bincount(slots, minlength=size)
@@ -69,8 +69,10 @@ def fit_category(
         excess: Floats = (sums - seen * prior) / (seen + _PRIOR_ROWS) / unit
         return excess
 
-    # A training row must not see its own class in its level's shares.
-    parts, crossed = np.arange(len(slots)) % _ENCODING_FOLDS, np.empty(hits.shape)
+    # A training row must see neither its own class nor its group's in its level's shares.
+    units = np.arange(len(slots)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    parts = np.random.default_rng(0).permutation(units.max() + 1)[units] % _ENCODING_FOLDS
+    crossed = np.empty(hits.shape)
     for part in range(_ENCODING_FOLDS):
         crossed[parts == part] = level_shares(parts != part)[slots[parts == part]]
     category = CategoryTransform(source, np.hstack([table, level_shares(slice(None))]), flagged)

@@ -42,7 +42,7 @@ def _side_by_side(parts: list[Floats]) -> Floats:
 
 
 def fit_preprocessor(
-    values: Floats, labels: Ints, columns: Sequence[Column], scale: bool | str
+    values: Floats, labels: Ints, groups: Ints | None, columns: Sequence[Column], scale: bool | str
 ) -> tuple[Preprocessor, Floats]:
     """Fit the preprocessor, and give the training rows as a model should see them."""
     fitted: list[tuple[NumberTransform | CategoryTransform, Floats]] = []
@@ -51,7 +51,7 @@ def fit_preprocessor(
         fitted.append((numbers, numbers.apply(values)))
     for source, column in enumerate(columns):
         if column.kind == "category":
-            fitted.append(fit_category(values, labels, source, len(column.levels)))
+            fitted.append(fit_category(values, labels, groups, source, len(column.levels)))
     parts = [part for _, part in fitted]
     preprocessor = Preprocessor([block for block, _ in fitted], [part.shape[1] for part in parts])
     return preprocessor, _side_by_side(parts)

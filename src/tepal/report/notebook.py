@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
+from tepal.mentions import spell
 from tepal.options import Metric
 from tepal.record.comparison import Comparison
 from tepal.record.diagnostics import Diagnostics
@@ -51,7 +52,7 @@ def render_notebook(record: Record) -> str:
         sentences = [verdict_sentence(run), *further_sentences(run), *sentences]
         leaderboard = _leaderboard(run)
     findings = "".join(
-        f"<li>{when(it.serious, '<strong>Warning:</strong> ')}{with_code(it.spelled().message)}</li>"
+        f"<li>{when(it.serious, '<strong>Warning:</strong> ')}{with_code(spell(it.message))}</li>"
         for it in record.findings
     )
     html = f"<p>{with_code(' '.join(sentences))}</p><ul>{findings}</ul>{leaderboard}"

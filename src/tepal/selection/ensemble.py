@@ -72,18 +72,23 @@ class Ensemble:
         predicted: Ints = (single * self._multipliers).argmax(-1)
         return predicted
 
-    def graph(self, graph: Graph, log_proba: Mapping[int, str]) -> tuple[str, str]:
-        """The names of the probabilities and of the predicted class."""
+    def graph(self, graph: Graph, log_proba: Mapping[int, str]) -> str:
+        """`probabilities`, as nodes."""
         tempered = [
-            self.calibration.graph(graph, log_proba[m.candidate], m.inverse_temperature)
-            for m in self.members
+            self.calibration.graph(graph, log_proba[each.candidate], each.inverse_temperature)
+            for each in self.members
         ]
-        if self.pooling != "single":
-            logs = self._pool_graph(graph, tempered)
-            tempered = [self.calibration.graph(graph, logs, self.inverse_temperature)]
-        probabilities = graph.cast(tempered[0], FLOAT)
-        ruled = graph.op("Mul", probabilities, self._multipliers)
-        return probabilities, graph.op("ArgMax", ruled, axis=1, keepdims=0)
+        if self.pooling == "single":
+            return tempered[0]
+        logs = self._pool_graph(graph, tempered)
+        return self.calibration.graph(graph, logs, self.inverse_temperature)
+
+    def outputs(self, graph: Graph, probabilities: str) -> tuple[str, str]:
+        """The probabilities in single precision, and `predict` as nodes."""
+        single = graph.cast(probabilities, FLOAT)
+        return single, graph.op(
+            "ArgMax", graph.op("Mul", single, self._multipliers), axis=1, keepdims=0
+        )
 
     def _pool_graph(self, graph: Graph, tempered: list[str]) -> str:
         if self.pooling == "product":

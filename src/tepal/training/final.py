@@ -1,6 +1,7 @@
 """Select a model and refit it, and select again if it turns out that it cannot be saved."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from tepal.metrics import Metrics, compute_metrics
 from tepal.model.manifest import Manifest
 from tepal.model.predictor import Model
 from tepal.model.profile import profile_of
+from tepal.preprocessing.blanks import Blanks, fit_blanks
+from tepal.preprocessing.mixture import fit_mixture
 from tepal.reasons import Failed
 from tepal.search.folds import sample
 from tepal.search.result import SearchResult
@@ -25,6 +28,7 @@ from tepal.training.select import select_model
 _MOST_SCORED_ROWS = 50_000
 _MOST_PROFILED_ROWS = 100_000
 _TRIAL_ROWS = 2000
+_MIXTURE_CELLS, _MIXTURE_ROWS = 500_000, (200, 4000)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class FinalModel:
 
 
 def _unsaveable(
-    context: SearchContext, plan: Plan, found: SearchResult, train: Ints
+    context: SearchContext, plan: Plan, found: SearchResult, train: Ints, blanks: Blanks
 ) -> dict[str, Failed]:
     """Try the user's own estimators early, so that the estimate covers only what can win."""
     data, reasons = context.data, {}
@@ -78,10 +82,28 @@ def _unsaveable(
                 Ensemble.single(index, uncalibrated),
             )
             try:
-                refit(context, alone, found.candidates, few, Manifest(schema=plan.dataset.schema))
+                refit(
+                    context,
+                    alone,
+                    found.candidates,
+                    few,
+                    blanks,
+                    Manifest(schema=plan.dataset.schema),
+                )
             except NotSaved as failure:
-                reasons[name] = failure.reason
+                reasons[name] = failure.reasons[index]
     return reasons
+
+
+def _blanks(plan: Plan, train: Ints) -> Blanks:
+    data = plan.data
+    size = int(np.clip(_MIXTURE_CELLS // plan.shape.width, *_MIXTURE_ROWS))
+    rows = sample(train, data.labels, size, plan.seed)
+    mixture = partial(
+        fit_mixture, data.values[rows], data.labels[rows], data.weights[rows], data.columns
+    )
+    totals = np.bincount(data.labels[train], data.weights[train], data.classes)
+    return fit_blanks(mixture, np.isnan(data.values)[train], totals / totals.sum())
 
 
 def _manifest(plan: Plan, selection: Selection) -> Manifest:
@@ -101,15 +123,16 @@ def _manifest(plan: Plan, selection: Selection) -> Manifest:
 
 def select_and_refit(context: SearchContext, plan: Plan, found: SearchResult) -> FinalModel:
     train = sample(plan.train, plan.dataset.labels, found.most_training_rows, plan.seed)
-    unsaveable = _unsaveable(context, plan, found, train)
+    blanks = _blanks(plan, train)
+    unsaveable = _unsaveable(context, plan, found, train, blanks)
     while True:
         context.monitor.emit(Progress(Stage.SELECT))
         selection = select_model(plan, found, unsaveable)
         context.monitor.emit(Progress(Stage.REFIT))
         ensemble, manifest = selection.winner.ensemble, _manifest(plan, selection)
         try:
-            model = refit(context, ensemble, found.candidates, train, manifest)
+            model = refit(context, ensemble, found.candidates, train, blanks, manifest)
         except NotSaved as failure:
-            found = found.with_stopped(dict.fromkeys(failure.candidates, failure.reason))
+            found = found.with_stopped(failure.reasons)
         else:
             return FinalModel(plan, found, selection, model, train, unsaveable)

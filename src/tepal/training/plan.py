@@ -47,6 +47,7 @@ class Plan:
             _weights(dataset, self.options),
             schema.columns,
             len(schema.classes),
+            dataset.fold_groups,
             drop_outliers=self.options.outliers == "drop",
         )
 

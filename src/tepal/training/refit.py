@@ -1,6 +1,7 @@
 """Train an ensemble's members on all rows, join their graphs, and check the result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from tepal.arrays import Floats, Ints
 from tepal.data.schema import UNSEEN
 from tepal.errors import InputError
 from tepal.execution.context import SearchContext
-from tepal.execution.jobs import Split
+from tepal.execution.jobs import Split, TrainingData
 from tepal.model.archive import Archive
-from tepal.model.graph import Graph
+from tepal.model.graph import INPUT, MEMBER_INPUT, Graph
 from tepal.model.graph_proto import to_proto
 from tepal.model.manifest import Manifest
 from tepal.model.predictor import Model
+from tepal.preprocessing.blanks import Blanks, around_model
 from tepal.reasons import Failed
 from tepal.search.candidates import Candidate
 from tepal.search.fits import FitRequest, Fits, fit_all
@@ -25,31 +27,51 @@ _TOLERANCE = 1e-3
 
 
 class NotSaved(Exception):
-    def __init__(self, candidates: Sequence[int], reason: Failed) -> None:
-        super().__init__(reason.cause)
-        self.candidates, self.reason = candidates, reason
+    def __init__(self, reasons: dict[int, Failed]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons  # by candidate
 
 
-def _checked_values(context: SearchContext, train: Ints) -> Floats:
-    """Training rows, then one of gaps and one of unseen categories."""
-    data = context.data
-    values = data.values[sample(train, data.labels, _MOST_CHECKED_ROWS, context.seed)]
+def _checked_values(data: TrainingData, train: Ints, blanks: Blanks, seed: int) -> Floats:
+    """Training rows, then one with every gap that the members see and one of unseen categories."""
+    values = data.values[sample(train, data.labels, _MOST_CHECKED_ROWS, seed)]
     categories = [column.kind == "category" for column in data.columns]
-    return np.vstack(
-        [values, np.full_like(values[0], np.nan), np.where(categories, UNSEEN, values[0])]
-    )
+    odd = [np.where(blanks.drawn, values[0], np.nan), np.where(categories, UNSEEN, values[0])]
+    return np.vstack([values, odd])
 
 
-def _assemble(ensemble: Ensemble, fits: Fits, manifest: Manifest) -> Model:
-    graph, outputs, schema = Graph("choice"), {}, manifest.schema
-    for index in ensemble.candidates:
-        own = fits.results[index].graph
-        assert own
-        graph.join(own[0])
-        outputs[index] = own[1]
-    ends = ensemble.graph(graph, outputs)
+def _assemble(ensemble: Ensemble, fits: Fits, blanks: Blanks, manifest: Manifest) -> Model:
+    graph, schema = Graph("choice"), manifest.schema
+
+    def members(values: str) -> str:
+        graph.alias(values, MEMBER_INPUT)
+        outputs = {}
+        for index in ensemble.candidates:
+            own = fits.results[index].graph
+            assert own
+            graph.join(own[0])
+            outputs[index] = own[1]
+        return ensemble.graph(graph, outputs)
+
+    ends = ensemble.outputs(graph, around_model(graph, INPUT, blanks, members))
     proto = to_proto(graph, *ends, inputs=len(schema.columns), classes=len(schema.classes))
+    manifest = replace(manifest, drawn_inputs=np.flatnonzero(blanks.drawn).tolist())
     return Model(Archive(manifest, proto.SerializeToString()))
+
+
+def _checked(
+    ensemble: Ensemble, fits: Fits, blanks: Blanks, manifest: Manifest, values: Floats
+) -> Model | Failed:
+    try:
+        model = _assemble(ensemble, fits, blanks, manifest)
+    except InputError:
+        return Failed("onnxruntime cannot run its graph")
+    gaps = np.isnan(values)
+    as_trained = ~((gaps & blanks.drawn).any(1) | gaps.all(1))
+    differences = model.run(values[as_trained])[0] - fits.probabilities(ensemble)[as_trained]
+    if (gap := np.abs(differences).max(initial=0)) <= _TOLERANCE:
+        return model
+    return Failed(f"its ONNX graph differs from the trained model by {gap:.2g}")
 
 
 def refit(
@@ -57,21 +79,21 @@ def refit(
     ensemble: Ensemble,
     candidates: Sequence[Candidate],
     train: Ints,
+    blanks: Blanks,
     manifest: Manifest,
 ) -> Model:
-    """Raises `NotSaved` if a member fails, or if the graph and the trained model disagree."""
-    members, values = ensemble.candidates, _checked_values(context, train)
-    request = FitRequest(members, [Split(train, values)], with_graphs=True)
+    """Raises `NotSaved`, with the members that failed or whose graphs differ from their fits."""
+    values = _checked_values(context.data, train, blanks, context.seed)
+    request = FitRequest(ensemble.candidates, [Split(train, values)], with_graphs=True)
     (fits,) = fit_all(context, candidates, [request])
-    for index, result in fits.results.items():
-        if isinstance(result.failure, Failed):
-            raise NotSaved([index], result.failure)
-    try:
-        model = _assemble(ensemble, fits, manifest)
-    except InputError as error:
-        raise NotSaved(members, Failed("onnxruntime cannot run its graph")) from error
-    gap = np.abs(model.run(values)[0] - fits.probabilities(ensemble)).max()
-    if not gap <= _TOLERANCE:
-        reason = Failed(f"its ONNX graph differs from the trained model by {gap:.2g}")
-        raise NotSaved(members, reason)
-    return model
+    failed = {at: it.failure for at, it in fits.results.items() if isinstance(it.failure, Failed)}
+    if failed:
+        raise NotSaved(failed)
+    if isinstance(whole := _checked(ensemble, fits, blanks, manifest, values), Model):
+        return whole
+    for member in ensemble.members:
+        alone = Ensemble.single(member.candidate, ensemble.calibration, member.inverse_temperature)
+        if isinstance(own := _checked(alone, fits, blanks, manifest, values), Failed):
+            failed[member.candidate] = own
+    # If each is sound alone, small differences added up. The slightest member is missed least.
+    raise NotSaved(failed or {min(ensemble.members, key=lambda it: it.weight).candidate: whole})
