@@ -97,36 +97,6 @@ def test_weights_reach_training_and_the_metrics():
     assert (balanced.model.predict(frame) == "sick").mean() > 0.2
 
 
-def subjects():
-    """Each subject has its own look, and a class that has nothing to do with it."""
-    random, subject = np.random.default_rng(0), np.arange(320) // 8
-    values = random.normal(size=(40, 4))[subject] + 0.05 * random.normal(size=(320, 4))
-    return pd.DataFrame(values).assign(patient=[f"P{n}" for n in subject], label=subject % 2)
-
-
-@pytest.mark.parametrize("group", ["patient", None])
-def test_subjects_do_not_flatter_the_score(group):
-    run = tepal.compare(subjects(), "label", models=QUICK, group=group)
-    assert run.expected["accuracy"]["value"] < 0.7
-    assert ("known_groups" in kinds(run)) == (group is None)
-
-
-def test_group_none_scores_known_subjects():
-    assert (
-        tepal.compare(subjects(), "label", models=QUICK, group="none").expected["accuracy"]["value"]
-        > 0.95
-    )
-
-
-def test_time_order_shows_a_drift_that_shuffled_folds_hide():
-    day = np.arange(480)
-    frame = pd.DataFrame({"level": np.sqrt(day + np.random.default_rng(0).random(480))})
-    frame = frame.assign(day=day, label=day // 40 % 2)
-    options = {"models": ["knn"], "keep": "level"}
-    assert tepal.compare(frame, "label", drop="day", **options).expected["accuracy"]["value"] > 0.9
-    assert tepal.compare(frame, "label", time="day", **options).expected["accuracy"]["value"] < 0.6
-
-
 def test_a_column_can_give_the_folds(tmp_path):
     frame = blobs().assign(part=np.arange(120) // 30 + 1)
     tepal.compare(frame, "label", models=["lda"], folds="part", out=tmp_path)

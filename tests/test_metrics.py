@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from tepal.arrays import softmax
-from tepal.metrics import compute_metrics
+from tepal.metrics import best_guess, compute_metrics, from_confusion
 
 
 @given(st.integers(0, 10**6), st.integers(2, 5))
@@ -35,3 +35,17 @@ def test_metrics_match_scikit_learn(seed, classes):
 def test_roc_auc_of_one_class_is_not_available():
     ones = np.ones(4, int)
     assert compute_metrics(ones, ones, np.full((4, 2), 0.5))["roc_auc"] is None
+
+
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 5),
+    st.sampled_from(["accuracy", "balanced_accuracy", "f1", "mcc"]),
+    st.booleans(),
+)
+def test_no_guess_beats_the_best_guess_and_one_reaches_it(seed, classes, metric, has_positive):
+    random, positive = np.random.default_rng(seed), 0 if has_positive else None
+    shares = random.dirichlet(np.ones(classes))
+    answers = np.vstack([np.eye(classes), shares, random.dirichlet(np.ones(classes), 50)])
+    scores = from_confusion(metric, shares[:, None] * answers[:, None], positive)
+    assert scores.max() == pytest.approx(best_guess(metric, shares, positive), abs=1e-6)

@@ -96,7 +96,8 @@ def compare(
     group : str, optional
         A column whose rows stay together in the folds. "none" turns detection off.
     time : str, optional
-        A column of times. Each block of time is scored by a model of the earlier ones.
+        A column of times: each block is scored by a model of the earlier ones. "none" turns
+        detection off.
     outliers : {"keep", "drop", "drop-everywhere"}, default="keep"
         "drop" leaves rows beyond 1.5 IQR out of training only.
     models : str or list, optional

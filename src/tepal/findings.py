@@ -16,11 +16,11 @@ FindingKind = Literal[
     # The class
     "no_class", "rare_class", "similar_classes", "small_class", "target", "tiny_table",
     # The audit
-    "class_copy", "constant", "empty", "free_text", "identifier", "many_levels", "near_perfect",
-    "outliers",
+    "class_copy", "constant", "empty", "free_text", "identifier", "many_levels", "marks_class",
+    "near_perfect", "outliers",
     # Validation
-    "class_not_taught", "group", "known_groups", "no_group", "no_weight", "repeats", "test",
-    "test_overlap",
+    "class_not_taught", "group", "no_group", "no_weight", "repeats", "row_order", "test",
+    "test_overlap", "time",
     # Results
     "below_estimate", "dominant_class", "no_diagnostics", "no_signal", "not_saveable", "sampled",
     "time_limit",

@@ -47,6 +47,7 @@ class Evaluation:
     rows: int
     classes: list[str]
     confusion: list[list[int]]  # true × predicted, without the rows of unknown classes
+    is_weighted: bool  # the metrics are; the counts never are
     unknown_classes: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -56,6 +57,7 @@ class Evaluation:
 
     def to_json(self, style: Style | None = None) -> dict[str, Any]:
         facts = asdict(self)
+        del facts["is_weighted"]
         return {
             **facts.pop("metrics"),
             **facts,
@@ -167,4 +169,19 @@ def evaluation_of(
         len(labels),
         list(classes),
         confusion_counts(labels[known], predicted[known], len(classes)).tolist(),
+        is_weighted=weights is not None and bool(np.ptp(weights)),
     )
+
+
+def best_guess(metric: Metric, shares: Floats, positive: int | None) -> float:
+    """The most that answers which ignore the inputs can score, given the class shares."""
+    present = shares[shares > 0]
+    if metric == "f1" and positive is not None:
+        return float(2 * shares[positive] / (1 + shares[positive]))  # by always answering it
+    by_metric = {
+        "accuracy": present.max(),
+        "log_loss": -present @ np.log(present),
+        "roc_auc": 0.5,
+        "mcc": 0,
+    }
+    return float(by_metric.get(metric, 1 / len(present)))

@@ -128,7 +128,7 @@ class RunOptions:
         None, "A column whose rows stay together, or `none`.", explore=True, tidy=_text
     )
     time: str | None = _option(
-        None, "A column of times: train on the past only.", explore=True, tidy=_text
+        None, "A column of times, to train on the past only; or `none`.", explore=True, tidy=_text
     )
     folds: int | str | list[list[int | str]] | None = _option(
         None,

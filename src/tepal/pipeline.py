@@ -5,8 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from tepal.data.structure.evidence import Probe
 from tepal.diagnostics.diagnose import diagnose, with_profile
 from tepal.diagnostics.sample import DataSample
 from tepal.errors import Cancelled
@@ -25,9 +27,11 @@ from tepal.training.figures import check_figures, run_of
 from tepal.training.final import select_and_refit
 from tepal.training.findings import findings_of
 from tepal.training.load import load
+from tepal.training.other_folds import expected_in_blocks, expected_shuffled
 from tepal.training.plan import Plan, make_plan
 from tepal.training.recording import comparison_of, table_record, with_comparisons
 from tepal.training.seeds import repeat_over_seeds
+from tepal.training.structure_probe import measure_gap
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Conditions:
 def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
     """load → plan → search → select → refit → record → save model → diagnose → render"""
     monitor, started = conditions.monitor, conditions.started
-    tables = load(study, origins)
+    tables = load(study, origins, _probe(conditions))
     plans = [make_plan(table.dataset, table.options, table.options.seed) for table in tables]
     check_figures(study, plans)  # every run is checked before the first one trains
 
@@ -58,13 +62,14 @@ def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
             found = _search(context, plan, is_local=not conditions.scheduler)
             final = select_and_refit(context, plan, found)
             checks = run_checks(final, table.test, study.encoding)
-            findings = findings_of(context, table, final, checks)
+            findings = findings_of(table, final, checks)
             figures = [
                 it for it in study.figures.values() if run_of(study, it) == plan.options.name
             ]
             over_seeds = repeat_over_seeds(context, final, figures)
+            others = expected_shuffled(context, final), expected_in_blocks(context, final)
             trained.append((context, final))
-            comparisons.append(comparison_of(table, final, checks, findings, over_seeds))
+            comparisons.append(comparison_of(table, final, checks, findings, over_seeds, *others))
             started = time.monotonic()
 
         model = trained[0][1].model
@@ -88,12 +93,18 @@ def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
 
 def explore_table(study: Study, origins: Origins, destination: Destination | None) -> Exploration:
     """load → record → diagnose → render"""
-    (table,) = load(study, origins)
+    (table,) = load(study, origins, _probe(Conditions(time.monotonic())))
     record = with_profile(table_record(study, origins, table), DataSample(table.dataset))
     if destination is None:
         return Exploration(record, origins, None)
     folder = write_run(destination, record, origins, None, render_report(record))
     return Exploration(record, origins, folder)
+
+
+def _probe(conditions: Conditions) -> Probe:
+    """Workers are opened only if the table raises a question."""
+    workers = partial(open_workers, conditions.jobs, conditions.scheduler)
+    return partial(measure_gap, workers, conditions.monitor)
 
 
 def _search(context: SearchContext, plan: Plan, *, is_local: bool) -> SearchResult:

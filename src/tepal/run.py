@@ -25,7 +25,13 @@ from tepal.report.summary import table_sentence, verdict_sentence
 from tepal.store.files import Destination, write_run
 from tepal.store.origin import Origins
 from tepal.store.record_file import read_record
-from tepal.store.result import candidate_rows, leaderboard_rows, out_of_fold_columns, result_json
+from tepal.store.result import (
+    candidate_rows,
+    figures_of,
+    leaderboard_rows,
+    out_of_fold_columns,
+    result_json,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +61,11 @@ class Exploration:
     def findings(self) -> list[Finding]:
         """Each with a `kind`, a `message`, and whether it is `serious`."""
         return [finding.spelled() for finding in self.record.findings]
+
+    @property
+    def validation(self) -> dict[str, str | None]:
+        """The `kind` of folds ("shuffled", "group", "time" or "given"), and their `column`."""
+        return dict(self.to_json()["validation"])
 
     def to_json(self) -> dict[str, Any]:
         """The contents of `result.json`, without its list of `files`."""
@@ -123,7 +134,17 @@ class Run(Exploration):
     @property
     def expected(self) -> dict[str, dict[str, float]]:
         """For each metric, the `value` to expect on new rows, between `low` and `high`."""
-        return {name: asdict(interval) for name, interval in self._first.expected.items()}
+        return figures_of(self._first.expected)
+
+    @property
+    def expected_shuffled(self) -> dict[str, dict[str, float]] | None:
+        """`expected` under shuffled folds, if tepal chose group or time folds by itself."""
+        return figures_of(self._first.expected_shuffled or {}) or None
+
+    @property
+    def expected_in_blocks(self) -> dict[str, dict[str, float]] | None:
+        """`expected` under blocks of neighbouring rows, if only their order hints at structure."""
+        return figures_of(self._first.expected_in_blocks or {}) or None
 
     @property
     def leaderboard(self) -> "pd.DataFrame":
@@ -150,15 +171,13 @@ class Run(Exploration):
     def importances(self) -> "pd.DataFrame | None":
         """Permutation `importance` by `input`, largest first; None if it was not computed.
 
-        It is the loss in `metric` when the input is shuffled, between `low` and `high`.
+        It is the rise in log loss when the input is shuffled, between `low` and `high`.
         """
         found = self._chosen and self._chosen.importance
         if not isinstance(found, PermutationImportance):
             return None
-        ends = {"low": found.drops - Z * found.errors, "high": found.drops + Z * found.errors}
-        frame = _frame(
-            {"input": found.inputs, "importance": found.drops, **ends, "metric": found.metric}
-        )
+        ends = {"low": found.rises - Z * found.errors, "high": found.rises + Z * found.errors}
+        frame = _frame({"input": found.inputs, "importance": found.rises, **ends})
         return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
     @property

@@ -79,8 +79,8 @@ def test_subjects_make_the_folds_go_by_group(name):
     subjects = np.arange(ROWS) % 30
     cells = subjects if name == "subject_id" else [f"T{n}" for n in subjects]
     dataset = audit({name: cells})
-    assert (dataset.group, dataset.group_detected) == (name, True)
-    assert dataset.schema.columns[-1].kind == "category"
+    assert (dataset.group, dataset.is_detected, name in inputs(dataset)) == (name, True, False)
+    assert audit({name: cells}, keep=[name]).schema.columns[-1].kind == "category"
     assert (
         len(set(zip(dataset.fold_groups, subjects, strict=True)))
         == dataset.fold_groups.max() + 1
@@ -124,7 +124,7 @@ def test_columns_that_steer_the_folds_are_not_inputs():
     assert dataset.weights[:4].tolist() == [1, 2, 3, 1]
     assert np.diff(dataset.times[:4]).tolist() == [1, 1, 2]
     assert dataset.given_folds[:4].tolist() == [1, 0, 1, 1]
-    assert (dataset.group, dataset.group_detected) == ("finish", False)
+    assert (dataset.group, dataset.is_detected) == ("finish", False)
 
 
 def test_a_name_with_a_comma_is_tried_whole_first():

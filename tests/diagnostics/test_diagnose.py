@@ -34,8 +34,8 @@ def found(run):
 def test_importance_gives_no_credit_for_memorised_noise(run, found):
     drops = run.importances.set_index("input")["importance"]
     assert found.refits["tree"].training_accuracy == 1
-    assert drops["signal"] > 0.25
-    assert max(drops["noise"], drops["hiss"]) < 0.04
+    assert drops["signal"] > 0.4
+    assert max(drops["noise"], drops["hiss"]) < 0.08
 
 
 def test_the_learning_curve_ends_at_the_cross_validated_accuracy(run):

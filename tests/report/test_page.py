@@ -47,7 +47,7 @@ def test_numbers_match_the_result_without_javascript(browser, html, run, tmp_pat
     assert all(f"{end:.1%}" in verdict for end in result["expected"]["accuracy"].values())
     assert [(row[1].split()[0], row[2], row[5]) for row in rows] == [
         (each["model"], f"{each['accuracy']:.1%}", f"{each['log_loss']:.3f}")
-        for each in result["leaderboard"]
+        for each in sorted(result["leaderboard"], key=lambda it: it["model"] != run.winner)
     ]
     assert all(finding["message"] in text for finding in result["findings"])
 

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, t
 
-from tepal.selection.intervals import is_tie, t_quantile, wilson
+from tepal.selection.intervals import interval, t_quantile, wilson
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.select import select
 from tepal.selection.tuning import EnsembleConfig, Objective
@@ -91,11 +93,67 @@ def test_simplest_takes_the_first_that_ties():
     assert {ranked.name for ranked in selection.ranking if ranked.tied_with_best} == {"m2", "m3"}
 
 
-def test_a_tie_allows_for_overlapping_folds():
-    # A plain t-test calls this gap real (t = 3.0); the corrected one does not (t = 1.6).
-    gaps = 1 + np.tile([-1.0, 1.0], 5)
-    assert is_tie(gaps, 5)
-    assert not is_tie(gaps + 1, 5)
+@pytest.mark.parametrize("metric", ["log_loss", "accuracy"])
+@pytest.mark.parametrize("seed", range(6))
+def test_ties_are_the_top_of_the_ranking_and_never_far_from_it(seed, metric):
+    random = np.random.default_rng(seed)
+    labels = np.arange(random.integers(60, 900)) % 3
+    shared = signal(random, labels, 2.0, 3)
+    log_proba = [
+        shared + random.normal(0, size, shared.shape) for size in (0, 0.2, 0.5, 1, 2, 4, 9)
+    ]
+    ranking = selection_on(out_of_fold(log_proba, labels), Objective(metric)).ranking
+    tied = [each.tied_with_best for each in ranking]
+    assert tied == sorted(tied, reverse=True)
+    assert tied[1] and not tied[-2]
+    best = ranking[0].estimates["accuracy"]
+    assert all(
+        each.estimates["accuracy"].high >= best.low for each in ranking if each.tied_with_best
+    )
+
+
+def test_a_small_but_steady_difference_is_no_tie():
+    random, labels = np.random.default_rng(0), np.arange(4000) % 2
+    good = signal(random, labels, 1.0)
+    best, second, _ = selection_on(
+        out_of_fold([good, good + random.normal(0, 0.35, good.shape)], labels)
+    ).ranking
+    assert second.estimates["log_loss"].low < best.estimates["log_loss"].high
+    assert not second.tied_with_best
+
+
+@given(st.floats(0.01, 0.99), st.floats(0, 0.5), st.integers(5, 5000))
+def test_an_interval_stays_inside_its_scale_and_leans_away_from_the_end(value, margin, size):
+    share, loss = (
+        interval("accuracy", value, margin, size),
+        interval("log_loss", value, margin, size),
+    )
+    assert 0 < share.low < value < share.high < 1
+    assert (share.high + share.low - 2 * value) * (value - 0.5) <= 1e-12
+    assert 0 < loss.low <= value < loss.high
+    assert loss.high - value >= value - loss.low
+
+
+def test_blocks_of_time_that_differ_widen_the_interval():
+    random, labels = np.random.default_rng(0), np.arange(2000) % 2
+
+    def width(strengths):
+        log_proba = np.vstack([signal(random, labels[:400], each) for each in strengths])
+        blocks = replace(
+            out_of_fold([log_proba], labels), folds=np.arange(2000)[None] // 400, in_time_order=True
+        )
+        accuracy = selection_on(blocks).expected["accuracy"]
+        return accuracy.high - accuracy.low
+
+    assert width([1.0] * 5) < 0.15 < 0.3 < width([1.0, 0.2, 1.8, 0.4, 1.6])
+
+
+def test_a_clear_ranking_beats_guessing_though_no_rare_row_is_found():
+    random, labels = np.random.default_rng(0), (np.arange(1500) % 50 == 0).astype(int)
+    selection = selection_on(out_of_fold([signal(random, labels, 0.8) + np.log([49, 1])], labels))
+    assert selection.expected["accuracy"].value <= selection.guessing["accuracy"] + 0.002
+    assert selection.expected["roc_auc"].low > 0.5
+    assert selection.beats_guessing
 
 
 def test_the_interval_counts_groups_and_is_never_narrower_than_wilson():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tepal.data.load import load_dataset
+from tepal.data.structure.evidence import no_probe
 from tepal.execution.context import SearchContext, open_workers
 from tepal.execution.jobs import TrainingData
 from tepal.keywords import study_of
@@ -47,6 +48,22 @@ def mixed(rows=160, classes=3, seed=0):
     return frame
 
 
+def subjects(count=30, each=8, mixed=False, seed=0):
+    """Each subject has its own look, and a class that has nothing to do with it."""
+    random, subject = np.random.default_rng(seed), np.arange(count * each) // each
+    values = random.normal(size=(count, 4))[subject] + 0.2 * random.normal(size=(len(subject), 4))
+    labels = subject % 2 ^ (mixed & (random.random(len(subject)) < 0.3))
+    return pd.DataFrame(values, columns=list("abcd")).assign(label=labels)
+
+
+def in_time(rows=400, seed=0):
+    """Random walks, and a class that changes now and then for reasons of its own."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 4)).cumsum(0), columns=list("abcd"))
+    labels = np.cumsum(random.random(rows) < 0.05) % 2
+    return frame.assign(seen=pd.date_range("2024", periods=rows), label=labels)
+
+
 def data_from(frame):
     dataset = load_dataset(frame, target="label", keep=list(frame.columns.drop("label")))
     schema, weights = dataset.schema, np.ones(len(frame))
@@ -58,7 +75,7 @@ def data_from(frame):
 def trained(data, target="label", **options):
     """The stages up to the final model, for tests of what a `Run` does not keep."""
     study = study_of({"target": target, **options})
-    (table,) = load(study, Origins.of(study, Path(), data))
+    (table,) = load(study, Origins.of(study, Path(), data), no_probe)
     plan = make_plan(table.dataset, table.options, table.options.seed)
     with open_workers(None, None) as workers:
         context = SearchContext(workers, plan.data, plan.seed)

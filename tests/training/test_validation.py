@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support.examples import blobs, trained
+from support.examples import blobs, in_time, subjects, trained
 
 import tepal
 
@@ -83,3 +83,72 @@ def test_a_folder_repeated_in_place_can_be_replaced_again(tmp_path):
     assert (
         tepal.compare(blobs(), "label", models="knn", out=tmp_path, overwrite=True).winner == "knn"
     )
+
+
+def test_a_found_subject_sets_the_headline_with_the_shuffled_figure_beside_it(tmp_path):
+    frame = subjects().assign(patient=[f"secret{row // 8}" for row in range(240)])
+    run = tepal.compare(frame, "label", folds=40, **QUICK)
+    assert run.expected["accuracy"]["low"] < 0.5 < 0.75 < run.expected_shuffled["accuracy"]["value"]
+    assert run.to_json()["expected_shuffled"] == run.expected_shuffled
+    assert b"secret" not in run.model.archive.graph + repr(run.model.manifest).encode()
+    assert "of rows from a new 'patient' right" in repr(run)
+    assert tepal.compare(frame, "label", group="patient", **QUICK).expected_shuffled is None
+    assert tepal.compare(frame, "label", group="none", **QUICK).expected["accuracy"]["value"] > 0.9
+
+
+def test_a_found_time_sets_the_headline():
+    run = tepal.compare(in_time(), "label", **QUICK)
+    assert run.expected["accuracy"]["low"] < 0.5 < 0.75 < run.expected_shuffled["accuracy"]["value"]
+    assert "of later rows right" in repr(run)
+
+
+def test_order_alone_adds_the_figure_for_blocks():
+    run = tepal.compare(subjects(), "label", **QUICK)
+    assert (
+        run.expected_in_blocks["accuracy"]["value"] < 0.7 < 0.9 < run.expected["accuracy"]["value"]
+    )
+    assert "expected_in_blocks" not in tepal.compare(blobs(), "label", **QUICK).to_json()
+
+
+def test_halving_in_time_order_trains_on_the_most_rows():
+    final = trained(blobs(1200).assign(day=np.arange(1200)), time="day", models="lda,svm")
+    assert {why.rows for why in final.found.stopped.values()} == {1000}
+    assert final.found.halving_rows.min() == 1000
+
+
+@pytest.mark.parametrize("weight", ["w", "balanced"])
+def test_test_rows_are_scored_with_their_weights(weight):
+    def weighted(seed):
+        frame = blobs(300, 2, spread=2, seed=seed).query("label == 'c0' or index < 100")
+        return frame.assign(w=np.where(frame["label"] == "c1", 3, 1))
+
+    run, test = (
+        tepal.compare(
+            weighted(0),
+            "label",
+            weight=weight,
+            drop="w" if weight != "w" else None,
+            test=weighted(1),
+            models="lda",
+        ),
+        weighted(1),
+    )
+    right = run.model.predict(test) == test["label"]
+    assert run.checks["test"]["accuracy"] == pytest.approx(np.average(right, weights=test["w"]))
+
+
+def test_a_test_table_without_the_weights_says_so():
+    run = tepal.compare(
+        blobs().assign(w=np.arange(120) % 3 + 1),
+        "label",
+        weight="w",
+        test=blobs(seed=1),
+        models="lda",
+    )
+    assert "no 'w' of 0 or more" in run.checks["test"]["warnings"][0]
+
+
+def test_guessing_does_not_tie_with_a_good_model_in_time_order():
+    frame = blobs(300, spread=0.4).iloc[np.argsort(np.arange(300) // 45 * 3 + np.arange(300) % 3)]
+    run = tepal.compare(frame.assign(day=np.arange(300)), "label", time="day", **QUICK)
+    assert not run.record.comparisons[0].baseline.tied_with_best

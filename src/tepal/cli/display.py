@@ -65,14 +65,17 @@ def _number(value: Any, form: str) -> str:
 
 def _leaderboard(run: "Comparison") -> Table:
     from tepal.metrics import TITLES
+    from tepal.report.summary import lead_metric, mark_of, saved_first
+    from tepal.report.wording import score
 
-    shown = list(dict.fromkeys([*_METRICS, run.options.metric]))
-    table = _table("model", *(TITLES[name] for name in shown), "", numeric=range(1, len(shown) + 1))
-    for row in run.leaderboard:
-        chosen = row.model == run.winner
-        scores = (_number(row.metrics[it], ".1%" if "accuracy" in it else ".3f") for it in shown)
-        mark = "chosen" if chosen else "ties with best" if row.tied_with_best else ""
-        table.add_row(_text(row.model), *scores, mark, style="bold" if chosen else "")
+    shown = list(dict.fromkeys([*_METRICS, lead_metric(run)]))
+    table = _table(
+        "rank", "model", *(TITLES[it] for it in shown), "", numeric=range(2, len(shown) + 2)
+    )
+    for rank, row in saved_first(run):
+        scores = ("n/a" if row.metrics[it] is None else score(it, row.metrics[it]) for it in shown)
+        style = "bold" if row.model == run.winner else ""
+        table.add_row(str(rank), _text(row.model), *scores, mark_of(run, row), style=style)
     return table
 
 
@@ -87,16 +90,16 @@ def _figures(figures: "dict[str, Figure]") -> Table:
 
 
 def _show_comparison(out: Console, record: "Record") -> None:
-    from tepal.report.summary import further_sentences, verdict_sentence
+    from tepal.report.summary import further_sentences, leaderboard_key, verdict_sentence
 
     run = record.comparisons[0]
     out.print("", _leaderboard(run), "", sep="\n", soft_wrap=False)
+    out.print(_text(leaderboard_key(run), "dim"))
     for name, reason in run.skipped.items():
         out.print(_text(f"Not ranked: {name} ({why_skipped(name, reason)}).", "dim"))
     if record.figures:
         out.print(_figures(record.figures), soft_wrap=False)
-    if run.skipped or record.figures:
-        out.print()
+    out.print()
     out.print(_text(verdict_sentence(run), "bold"))
     for sentence in further_sentences(run):
         out.print(_text(sentence))

@@ -10,8 +10,9 @@ from tepal.arrays import Ints
 from tepal.data import screen
 from tepal.data.kinds.category import as_categories
 from tepal.data.kinds.typed import TypedColumn
+from tepal.data.leaks import class_flags, leak_findings
 from tepal.data.levels import read_levels
-from tepal.data.structure import group_codes, looks_like_group
+from tepal.data.target import Classes
 from tepal.errors import InputError
 from tepal.findings import Finding, FindingKind
 from tepal.io import limits
@@ -28,6 +29,9 @@ _REASONS: dict[str, tuple[FindingKind, str]] = {
     screen.FREE_TEXT: ("free_text", "are free text"),
     screen.TOO_MANY_LEVELS: ("many_levels", screen.TOO_MANY_LEVELS.replace("has", "have")),
     screen.CLASS_COPY: ("class_copy", "are the class under other names"),
+    screen.CLASS_FLAG: ("class_copy", "together spell out the class"),
+    screen.SUBJECT: ("identifier", "name subjects or batches"),
+    screen.TIME: ("time", "order the rows in time"),
 }
 
 
@@ -35,45 +39,42 @@ _REASONS: dict[str, tuple[FindingKind, str]] = {
 class Audit:
     inputs: list[TypedColumn]
     dropped: dict[str, str]
-    group: TypedColumn | None  # a column that looks like a subject or batch
     findings: list[Finding]
+
+
+def screen_columns(
+    columns: Sequence[TypedColumn], labels: Ints, unnamed_first: str | None
+) -> dict[str, str]:
+    """The columns that should be no inputs, each with the reason."""
+    reasons = {
+        typed.name: reason
+        for typed in columns
+        if (
+            reason := screen.reason_to_drop(
+                typed, labels, is_unnamed_first=typed.name == unnamed_first
+            )
+        )
+    }
+    flags, are_the_class = class_flags([it for it in columns if it.name not in reasons], labels)
+    reason = screen.CLASS_FLAG if len(flags) > 1 else screen.CLASS_COPY
+    return reasons | dict.fromkeys(flags if are_the_class else (), reason)
 
 
 def audit_columns(
     columns: Sequence[TypedColumn],
-    labels: Ints,
+    classes: Classes,
+    reasons: Mapping[str, str],
     *,
     keep: Collection[str],
-    unnamed_first: str | None,
-    find_group: bool,
-    never_empty: bool,
+    steering: str | None,
 ) -> Audit:
-    """With `never_empty`, columns that would all be left out are kept instead."""
-    reasons = {
-        typed.name: screen.reason_to_drop(
-            typed, labels, is_unnamed_first=typed.name == unnamed_first
-        )
+    """`steering` is the column that the folds go by, which is then no leak."""
+    dropped = {name: why for name, why in reasons.items() if name not in keep}
+    inputs = [
+        _as_levels(typed) if reasons.get(typed.name) == screen.SUBJECT else typed
         for typed in columns
-    }
-    groups = [
-        typed
-        for typed in columns
-        if reasons[typed.name] not in (screen.EMPTY, screen.CONSTANT, screen.CLASS_COPY)
-        and looks_like_group(typed, labels)
+        if typed.name not in dropped
     ]
-    # The coarsest: its levels hold those of the finer ones, as a batch holds its subjects.
-    group = min(groups, key=lambda typed: group_codes(typed.values).max(), default=None)
-    if group and find_group:
-        group = _as_levels(group)
-        too_many = len(group.column.levels) > limits.MOST_LEVELS
-        reasons[group.name] = screen.TOO_MANY_LEVELS if too_many else None
-        columns = [group if typed.name == group.name else typed for typed in columns]
-    else:
-        group = None
-    if never_empty and all(reasons.values()):
-        keep = list(reasons)
-    dropped = {name: why for name, why in reasons.items() if why and name not in keep}
-    inputs = [typed for typed in columns if typed.name not in dropped]
     for typed in inputs:
         if len(typed.column.levels) > limits.MOST_LEVELS:
             raise InputError(
@@ -81,17 +82,17 @@ def audit_columns(
                 f"is {limits.MOST_LEVELS:,}. Leave it out with {option('drop')}, or merge rare "
                 "ones."
             )
-    copies = [typed.name for typed in inputs if reasons[typed.name] == screen.CLASS_COPY]
-    others = [typed for typed in inputs if typed.name not in copies and typed is not group]
+    copies = [it.name for it in inputs if reasons.get(it.name) in screen.CLASS_COPIES]
+    others = [typed for typed in inputs if typed.name not in (*copies, steering)]
     findings = [
         *_dropped_findings(dropped),
-        *_leak_findings(copies, others, labels),
-        *([_group_finding(group)] if group else []),
+        *_copy_findings(copies),
+        *leak_findings(others, classes.labels, classes.names),
         *(finding for typed in inputs for finding in typed.findings),
         *_gap_findings(inputs),
         *_placeholder_findings(inputs),
     ]
-    return Audit(inputs, dropped, group, findings)
+    return Audit(inputs, dropped, findings)
 
 
 def _as_levels(typed: TypedColumn) -> TypedColumn:
@@ -112,41 +113,18 @@ def _dropped_findings(dropped: Mapping[str, str]) -> list[Finding]:
         message = f"{named(columns, 10)} {what} left out."
         if reason not in (screen.EMPTY, screen.CONSTANT, screen.TOO_MANY_LEVELS):
             message += f" {option('keep')} brings a column back."
-        findings.append(Finding(kind, message, serious=reason == screen.CLASS_COPY))
+        findings.append(Finding(kind, message, serious=reason in screen.CLASS_COPIES))
     return findings
 
 
-def _leak_findings(
-    copies: Sequence[str], others: Sequence[TypedColumn], labels: Ints
-) -> list[Finding]:
-    findings = []
-    if copies:
-        message = (
-            f"{named(copies)}: this is the class under other names, kept as an input. The score "
-            "says nothing about rows where it is not known beforehand."
-        )
-        findings.append(Finding("class_copy", message, serious=True))
-    rows = screen.shuffled_sample(len(labels))
-    if telling := [
-        it.name for it in others if screen.predicts_alone(it.values[rows], labels[rows])
-    ]:
-        subject = "alone predicts" if len(telling) == 1 else "each predict"
-        message = (
-            f"{named(telling)} {subject} the class almost perfectly, and stayed in. If a column is "
-            f"only known once the class is, the score flatters: leave it out with {option('drop')}."
-        )
-        findings.append(Finding("near_perfect", message, serious=True))
-    return findings
-
-
-def _group_finding(group: TypedColumn) -> Finding:
+def _copy_findings(copies: Sequence[str]) -> list[Finding]:
+    if not copies:
+        return []
     message = (
-        f"{quoted(group.name)} looks like a subject or batch: each of its "
-        f"{len(group.column.levels):,} levels is almost purely one class. The folds go by group, "
-        f"so the score is for levels that the model has not met. {option('group', 'none')} undoes "
-        "this."
+        f"{named(copies)}: this is the class under other names, kept as an input. The score "
+        "says nothing about rows where it is not known beforehand."
     )
-    return Finding("group", message, serious=True)
+    return [Finding("class_copy", message, serious=True)]
 
 
 def _gap_findings(inputs: Sequence[TypedColumn]) -> list[Finding]:

@@ -20,9 +20,14 @@ class Dataset:
     outliers: Bools  # row × input: beyond 1.5 IQR
     fold_groups: Ints | None = None  # rows with one code share a fold: a subject, or repeats
     group: str | None = None  # the column behind `fold_groups`, if there is one
-    group_detected: bool = False  # the audit chose `group`, and it is still an input
+    group_stem: str | None = None  # an example, if the groups are the stems of its values
+    time: str | None = None  # the column behind `times`
     times: Floats | None = None
-    weights: Floats | None = None  # from a column; positive
-    given_folds: Ints | None = None  # from a column, coded from 0
+    is_detected: bool = False  # no option asked for `group` or `time`
+    file_places: Floats | None = None  # from 0 to 1, if only the file's order hints at structure
+    weight: str | None = None  # the column behind `weights`
+    weights: Floats | None = None  # positive
+    fold_column: str | None = None
+    given_folds: Ints | None = None  # from that column, coded from 0
     dropped: dict[str, str] = field(default_factory=dict)  # column: reason
     findings: tuple[Finding, ...] = ()

@@ -9,16 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from tepal.arrays import Bools, Floats, Ints
-from tepal.data.audit import audit_columns
+from tepal.data.audit import audit_columns, screen_columns
 from tepal.data.dataset import Dataset
 from tepal.data.kinds import type_column
 from tepal.data.kinds.category import as_categories
 from tepal.data.kinds.typed import TypedColumn
 from tepal.data.levels import read_levels
 from tepal.data.outliers import outliers_in
-from tepal.data.roles import check_groups, read_folds, read_times, read_weights
+from tepal.data.roles import read_folds, read_groups, read_times, read_weights
 from tepal.data.schema import Schema
-from tepal.data.structure import group_codes, merged, repeated_rows
+from tepal.data.screen import CLASS_COPIES, CONSTANT, EMPTY, FREE_TEXT, TIME
+from tepal.data.structure.detect import Structure, detect
+from tepal.data.structure.evidence import Probe, Rows, no_probe
+from tepal.data.structure.repeats import with_repeats
 from tepal.data.target import choose_target, read_classes
 from tepal.errors import InputError
 from tepal.findings import Finding
@@ -33,10 +36,11 @@ _Result = TypeVar("_Result")
 
 _DECIMALS = {None: None, "point": ".", "comma": ","}
 _DAY_FIRST = {None: None, "day-first": True, "month-first": False}
+_NO_EVIDENCE = (EMPTY, CONSTANT, FREE_TEXT, *CLASS_COPIES)
 _MANY_ROWS = 50_000
 _ROLES = {
     "group": "names the groups",
-    "time": "orders the rows in time",
+    "time": TIME,
     "weight": "weights the rows",
     "folds": "gives the folds",
 }
@@ -58,18 +62,19 @@ def load_dataset(
     weight: str | None = None,
     folds: str | None = None,
     keep_every_class: bool = False,
+    has_own_folds: bool = False,
+    probe: Probe = no_probe,
 ) -> Dataset:
     """Read and audit a table. Columns are given by name, or by position from 1.
 
-    `source` is anything that `read_table` takes. `group="none"` turns off the search for a
-    subject or batch. `keep_every_class` leaves the labels exactly as they are given.
+    `source` is anything that `read_table` takes. "none" for `group` or `time` turns off the
+    search for that structure. `keep_every_class` leaves the labels exactly as they are given.
     """
     table = read_table(source, sheet=sheet, encoding=encoding)
     table = replace(table, stated_decimal=_DECIMALS[decimal], stated_day_first=_DAY_FIRST[dates])
     _check_size(table)
     marks = _marks(missing)
-    no_group = str(group).lower() == "none"
-    asked = dict(zip(_ROLES, (None if no_group else group, time, weight, folds), strict=True))
+    asked = dict(zip(_ROLES, (_unless_none(group), _unless_none(time), weight, folds), strict=True))
     roles = {
         role: table.position(column, role) for role, column in asked.items() if column is not None
     }
@@ -100,34 +105,53 @@ def load_dataset(
 
     left_out = dict.fromkeys(to_drop, f"was named in {option('drop')}")
     left_out |= {at: _ROLES[role] for role, at in roles.items() if at not in to_keep}
-    offered = [at for at in range(len(table.names)) if at != target_at and at not in left_out]
-    audit = audit_columns(
-        _each(typed_at, offered, len(table)),
-        classes.labels,
-        keep={table.names[at] for at in to_keep},
-        unnamed_first=None if table.headers[0].strip() or table.from_frame else table.names[0],
-        find_group=group is None and time is None and folds is None,
-        never_empty=keep_every_class,
+    offered = _each(
+        typed_at,
+        [at for at in range(len(table.names)) if at != target_at and at not in left_out],
+        len(table),
     )
+    unnamed_first = None if table.headers[0].strip() or table.from_frame else table.names[0]
+    reasons = screen_columns(offered, classes.labels, unnamed_first)
+    kept = {table.names[at] for at in to_keep}
+    if keep_every_class and len(reasons) == len(offered):  # an estimator must fit whatever it gets
+        kept = set(reasons)
+
+    structure, inputs = Structure(), [it for it in offered if it.name not in reasons.keys() - kept]
+    if inputs and not (has_own_folds or roles.keys() & {"group", "time", "folds"}):
+        evidence = [it for it in offered if reasons.get(it.name) not in _NO_EVIDENCE]
+        evidence += _each(typed_at, sorted(to_drop), len(table))
+        rows = Rows.of(inputs, classes.labels)
+        structure = detect(evidence, rows, probe, subjects=group is None, times=time is None)
+        if (names := {it.name for it in inputs}) - structure.left_out.keys():
+            reasons |= {name: why for name, why in structure.left_out.items() if name in names}
+    audit = audit_columns(offered, classes, reasons, keep=kept, steering=structure.column)
     reasons = {table.names[at]: reason for at, reason in left_out.items()} | audit.dropped
     dropped = {name: reasons[name] for name in table.names if name in reasons}
     _check_inputs(table, audit.inputs, dropped)
+    findings += [*classes.findings, *audit.findings, *structure.findings]
 
     steering = {role: typed_at(at) for role, at in roles.items() if role != "group"}
-    grouping = audit.group
-    if "group" in roles:  # as text, since a long identifier does not fit a float
-        at = roles["group"]
-        grouping = as_categories(table.names[at], read_levels(cells_at(at), marks))
-        findings += check_groups(grouping)
-    repeats, repeat_findings = None, list[Finding]()
-    if time is None:  # in time order, a later copy is a new case
-        repeats, repeat_findings = repeated_rows([it.values for it in audit.inputs], classes.labels)
-    findings += [*classes.findings, *audit.findings, *repeat_findings]
-    findings += [finding for typed in steering.values() for finding in typed.findings]
 
     def steered(role: str, read: Callable[[TypedColumn, Ints], _Result]) -> _Result | None:
         return read(steering[role], row_numbers) if role in steering else None
 
+    subjects = structure.subjects
+    times = structure.times.values if structure.times else steered("time", read_times)
+    if "group" in roles:  # as text, since a long identifier does not fit a float
+        at = roles["group"]
+        subjects, told = read_groups(
+            as_categories(table.names[at], read_levels(cells_at(at), marks))
+        )
+        findings += told
+    fold_groups = subjects.codes if subjects else None
+    if times is None:  # in time order, a later copy is a new case
+        fold_groups, told = with_repeats(
+            fold_groups, [it.values for it in audit.inputs], classes.labels
+        )
+        findings += told
+    findings += [finding for typed in steering.values() for finding in typed.findings]
+
+    role_names = {role: table.names[at] for role, at in roles.items()}
     schema = Schema(
         columns=tuple(typed.column for typed in audit.inputs),
         target=table.names[target_at],
@@ -145,10 +169,15 @@ def load_dataset(
         labels=classes.labels,
         row_numbers=row_numbers,
         outliers=_side_by_side(_each(_outliers_of, audit.inputs, len(table))),
-        fold_groups=merged(group_codes(grouping.values) if grouping else None, repeats),
-        group=grouping.name if grouping else None,
-        group_detected=audit.group is not None and audit.group.name not in dropped,
-        times=steered("time", read_times),
+        fold_groups=fold_groups,
+        group=subjects.column if subjects else None,
+        group_stem=subjects.example_stem if subjects else None,
+        time=structure.times.column if structure.times else role_names.get("time"),
+        times=times,
+        is_detected=structure.column is not None,
+        file_places=structure.file_places,
+        weight=role_names.get("weight"),
+        fold_column=role_names.get("folds"),
         weights=steered("weight", read_weights),
         given_folds=steered("folds", read_folds),
         dropped=dropped,
@@ -176,6 +205,10 @@ def _outliers_of(typed: TypedColumn) -> Bools:
     if typed.column.kind == "number":
         return outliers_in(typed.values)
     return np.zeros(len(typed.values), bool)
+
+
+def _unless_none(column: str | None) -> str | None:
+    return None if str(column).lower() == "none" else column
 
 
 def _marks(missing: Sequence[str] | None) -> tuple[str, ...] | None:

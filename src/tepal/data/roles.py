@@ -4,6 +4,8 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.data.kinds.typed import TypedColumn
+from tepal.data.structure.evidence import group_codes
+from tepal.data.structure.subjects import Subjects, stems_of
 from tepal.errors import InputError
 from tepal.findings import Finding
 from tepal.mentions import option
@@ -29,19 +31,27 @@ def _varied(typed: TypedColumn, role: str, row_numbers: Ints) -> Floats:
     return values
 
 
-def check_groups(typed: TypedColumn) -> list[Finding]:
+def read_groups(typed: TypedColumn) -> tuple[Subjects, list[Finding]]:
+    """A column with a different name in every row groups them by how the names start."""
     if len(typed.column.levels) < 2:
         raise InputError(
             f"The {option('group')} column {quoted(typed.name)} has fewer than 2 values, so it "
             "cannot split the rows. Name another column."
         )
+    subjects = Subjects(typed.name, group_codes(typed.values), "named")
+    if not subjects.repeated_share and (stems := next(stems_of(typed), None)):
+        message = (
+            f"Every row has its own {quoted(typed.name)}, so the groups are the {stems.count:,} "
+            f"starts of those names, such as {quoted(stems.example_stem or '')}."
+        )
+        return stems, [Finding("group", message)]
     if not (gaps := int(np.isnan(typed.values).sum())):
-        return []
+        return subjects, []
     message = (
         f"{quoted(typed.name)} is missing in {counted(gaps, 'row')}. Each counts as a group of its "
         "own, which flatters the score if some belong together."
     )
-    return [Finding("no_group", message, serious=gaps > len(typed.values) / 10)]
+    return subjects, [Finding("no_group", message, serious=gaps > len(typed.values) / 10)]
 
 
 def read_times(typed: TypedColumn, row_numbers: Ints) -> Floats:

@@ -14,17 +14,20 @@ IDENTIFIER = "looks like an identifier"
 FREE_TEXT = "is free text"
 TOO_MANY_LEVELS = f"has more than {limits.MOST_LEVELS:,} categories"
 CLASS_COPY = "is the class under other names"
+CLASS_FLAG = "spells out the class, together with other flags"
+CLASS_COPIES = (CLASS_COPY, CLASS_FLAG)
+SUBJECT = "names a subject or batch"
+TIME = "orders the rows in time"
 
-SUBJECT_WORDS = frozenset(
+_NUMBERED_THINGS = frozenset(
     {"subject", "patient", "participant", "person", "individual", "animal", "specimen", "sample"}
     | {"batch", "lot", "plate", "session", "user", "customer", "client", "account", "speaker"}
+    | {"row", "record", "case", "serial", "order", "invoice", "ticket"}
 )
-_NUMBERED_THINGS = SUBJECT_WORDS | {"row", "record", "case", "serial", "order", "invoice", "ticket"}
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _NUMBER_WORDS = {"number", "no", "nr", "num", "code", "key", "index", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rownames", "rowid", "no", "nr", "#", "unnamed 0", "obs"}
 _TEXT_NAMES = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
-_SAMPLED_ROWS = 20_000
 
 
 def has_identifier_name(name: str) -> bool:
@@ -106,32 +109,3 @@ def is_class_copy(values: Floats, labels: Ints) -> bool:
     value_of[labels] = values
     is_paired = not np.isnan(value_of).any() and len(np.unique(value_of)) == classes
     return bool(is_paired and known.mean() > 0.5 and (value_of[labels] == values).all())
-
-
-def shuffled_sample(rows: int) -> Ints:
-    return np.random.default_rng(0).permutation(rows)[:_SAMPLED_ROWS]
-
-
-def predicts_alone(values: Floats, labels: Ints) -> bool:
-    """Whether one column gives the class almost perfectly. The rows must be in random order."""
-    shares = np.bincount(labels) / len(labels)
-    order = np.argsort(values, kind="stable")
-    values, labels = values[order], labels[order]
-    # How often neighbours differ in class, as a share of what chance would give.
-    changes = np.count_nonzero(np.diff(labels)) - (np.count_nonzero(shares) - 1)
-    mixing = changes / max(len(labels) * float(1 - shares @ shares), 1e-9)
-    if len(labels) < 20 or mixing > 0.3:
-        return False
-    if mixing <= 0.03:
-        return True
-    # Each row is guessed by a vote among the rows of its value, and at least its 8 neighbours.
-    rows = np.arange(len(labels))
-    first, after = np.searchsorted(values, values), np.searchsorted(values, values, "right")
-    is_rare = after - first < 5
-    first = np.where(is_rare, np.maximum(rows - 4, 0), first)
-    after = np.where(is_rare, np.minimum(rows + 5, len(rows)), after)
-    so_far = np.zeros((len(rows) + 1, len(shares)), np.int16)
-    so_far[rows + 1, labels] = 1
-    np.cumsum(so_far, axis=0, out=so_far)
-    error = ((so_far[after] - so_far[first]).argmax(axis=1) != labels).mean()
-    return bool(error <= min(0.03, 0.1 * (1 - shares.max())))

@@ -8,6 +8,8 @@ from tepal.diagnostics.probe import Probe
 from tepal.diagnostics.validation_rows import validation_rows
 from tepal.execution.jobs import Split
 from tepal.families import ALL_FAMILIES
+from tepal.metrics import DOMINANT_SHARE
+from tepal.options import Metric
 from tepal.reasons import Reason, Unsuited
 from tepal.record.diagnostics import LearningCurve
 from tepal.search.fits import FitRequest, Fits
@@ -37,6 +39,13 @@ def _stand_in(final: FinalModel) -> Ensemble:
 
 def learning_curve(final: FinalModel) -> Probe[LearningCurve | Reason]:
     plan, ensemble, scored = final.plan, _stand_in(final), validation_rows(final, _MOST_SCORED_ROWS)
+    # Where one class dominates, accuracy barely moves, so each class counts equally instead.
+    metric: Metric = "accuracy"
+    if (
+        plan.objective.metric == "balanced_accuracy"
+        or final.selection.guessing["accuracy"] > DOMINANT_SHARE
+    ):
+        metric, scored = "balanced_accuracy", scored.balanced()
     full = min(round(np.mean([len(fold.train) for fold in scored.folds])), len(final.trained_on))
     growth = 2 if full < _MANY_ROWS else 4
     largest = min(full // growth, _MOST_TRAINING_ROWS)
@@ -62,7 +71,7 @@ def learning_curve(final: FinalModel) -> Probe[LearningCurve | Reason]:
         scores, effective_rows = scored.mean(right), 1 / (scored.weights**2).sum()
         names = dict.fromkeys(final.found.candidates[index].model for index in ensemble.candidates)
         return LearningCurve(
-            metric=scored.metric,
+            metric=metric,
             scored_rows=len(scored.rows),
             sizes=[*sizes, full],
             scores=scores,

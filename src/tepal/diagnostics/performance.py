@@ -24,6 +24,7 @@ _MOST_ROWS, _MOST_CELLS = 50_000, 1_000_000
 _BLOCK_ROWS = 4000
 _FINEST_POINTS = 400
 _POINTS_IN_A_CHART, _POINTS_IN_A_CURVE = 700, 90
+_UNLIKELY = 0.75  # of its class's share of the rows
 _MOST_HARD_ROWS, _SHOWN_INPUTS = 15, 4
 
 
@@ -112,7 +113,11 @@ def hard_rows(table: DataSample, chosen: Predictions, answers: Ints) -> HardRows
     """`answers` is model × row."""
     wrong = (answers != chosen.labels).sum(0)
     belief = chosen.probabilities[np.arange(len(wrong)), chosen.labels]
-    hard = [place for place in np.lexsort((belief, -wrong)) if 2 * wrong[place] > len(answers)]
+    is_missed, counts = 2 * wrong > len(answers), np.bincount(chosen.labels)
+    missed_classes = np.flatnonzero(2 * np.bincount(chosen.labels, is_missed) > counts)
+    is_unlikely = belief < counts[chosen.labels] / len(wrong) * _UNLIKELY
+    is_hard = is_missed & is_unlikely & ~np.isin(chosen.labels, missed_classes)
+    hard = [place for place in np.lexsort((belief, -wrong)) if is_hard[place]]
     inputs, worst = table.ranking[:_SHOWN_INPUTS], []
     for place in hard[:_MOST_HARD_ROWS]:
         mistakes = answers[answers[:, place] != chosen.labels[place], place]
@@ -121,4 +126,4 @@ def hard_rows(table: DataSample, chosen: Predictions, answers: Ints) -> HardRows
             np.bincount(mistakes).argmax(),
         )
         worst.append(HardRow(row, int(usual), int(wrong[place]), float(belief[place])))
-    return HardRows(len(hard), len(answers), inputs, worst)
+    return HardRows(len(hard), missed_classes.tolist(), len(answers), inputs, worst)

@@ -98,6 +98,7 @@ class Family:
     network: bool = False  # loads JAX, and takes `validation`
     needs_many_rows: bool = False  # a small sample underrates it, so only the last rung may drop it
     first_in_a_hurry: bool = False  # likeliest to pay off on a large table under a time limit
+    is_local: bool = False  # answers from similar rows, so it gains most when those are in training
     has_internals: bool = False
     is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 

@@ -74,6 +74,7 @@ def _family(name: str, title: str, how: str, *, extra: bool) -> Family:
         fit=with_scikit_learn(partial(_fit, extra=extra)),
         left_out=_left_out,
         cost=2,
+        is_local=extra,
     )
 
 

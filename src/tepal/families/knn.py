@@ -103,4 +103,5 @@ FAMILY = Family(
     grid=_grid,
     fit=one_by_one(_fit),
     left_out=_left_out,
+    is_local=True,
 )

@@ -12,6 +12,7 @@ from tepal.data.matching import target_position
 from tepal.data.schema import Schema
 from tepal.errors import InputError
 from tepal.io.cells import distinct
+from tepal.io.numbers import read_numbers
 from tepal.io.table import Table
 from tepal.io.words import clean, is_gap
 from tepal.metrics import Evaluation, evaluation_of
@@ -20,10 +21,24 @@ from tepal.wording import counted, named, quoted
 _UNKNOWN, _NO_CLASS = -1, -2
 
 
+def _weights(table: Table, column: str | None) -> Floats:
+    at = table.find(column) if column else None
+    if at is None:
+        return np.full(len(table), np.nan)
+    values = read_numbers(table.columns[at], table.decimal or ".")
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def evaluate_parts(
-    parts: Iterable[tuple[Table, Floats, Ints]], schema: Schema, positive: str | None
+    parts: Iterable[tuple[Table, Floats, Ints]],
+    schema: Schema,
+    positive: str | None,
+    weight: str | None = None,
 ) -> Evaluation:
-    """Each part is a table with the probabilities and the labels predicted for it."""
+    """Each part is a table with the probabilities and the labels predicted for it.
+
+    `weight` is "balanced", or a column, which the table may lack.
+    """
     matcher = LevelMatcher(schema.classes)
     strangers: Counter[str] = Counter()
     pieces = []
@@ -37,8 +52,12 @@ def evaluate_parts(
             if label == _UNKNOWN:
                 strangers[clean(text)] += count
             found.append(label)
-        pieces.append((np.array(found, np.intp)[codes], predicted, probabilities))
-    labels, predicted, probabilities = (np.concatenate(it) for it in zip(*pieces, strict=True))
+        pieces.append(
+            (np.array(found, np.intp)[codes], predicted, probabilities, _weights(table, weight))
+        )
+    labels, predicted, probabilities, weights = (
+        np.concatenate(it) for it in zip(*pieces, strict=True)
+    )
     scored = labels != _NO_CLASS
     if not scored.any():
         raise InputError(
@@ -53,11 +72,19 @@ def evaluate_parts(
             f"The model does not know the class of {counted(strangers.total(), 'row')} "
             f"({named(strangers)}). Each counts as an error."
         )
+    if weight == "balanced":
+        weights = 1 / np.bincount(labels - _NO_CLASS)[labels - _NO_CLASS]
+    is_weighted = bool(weight and (weights[scored] >= 0).all() and weights[scored].any())
+    if weight and not is_weighted:
+        warnings.append(
+            f"It has no {quoted(weight)} of 0 or more for each row, so rows count equally."
+        )
     evaluation = evaluation_of(
         labels[scored],
         predicted[scored],
         probabilities[scored],
         schema.classes,
         positive=None if positive is None else matcher.find(positive),
+        weights=weights[scored] if is_weighted else None,
     )
     return replace(evaluation, unknown_classes=dict(strangers), warnings=warnings)

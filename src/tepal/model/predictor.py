@@ -200,13 +200,14 @@ class Model:
         *,
         sheet: str | int | None = None,
         encoding: str | None = None,
+        weight: str | None = None,
     ) -> Evaluation:
         """What `evaluate` gives, typed and with no warning raised."""
         from tepal.model.evaluation import evaluate_parts
 
         scored = self._score(rows, sheet=sheet, encoding=encoding, summary=summary)
         parts = ((part.table, part.probabilities, part.labels) for part in scored)
-        result = evaluate_parts(parts, self.schema, self.manifest.positive)
+        result = evaluate_parts(parts, self.schema, self.manifest.positive, weight)
         return replace(result, warnings=result.warnings + summary.messages())
 
     def save(self, path: str | os.PathLike[str]) -> Path:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from tepal.arrays import Floats, Ints
 from tepal.findings import Finding
 from tepal.metrics import Estimates, Evaluation, Interval, Metrics
-from tepal.options import RunOptions, Statistic
+from tepal.options import Metric, RunOptions, Statistic
 from tepal.reasons import Interrupted, Reason
 from tepal.record.diagnostics import Diagnostics
 
@@ -55,11 +55,19 @@ class CandidateResult:
 
 
 @dataclass(frozen=True)
+class Validation:
+    """What the folds go by, and so which new rows the estimate is for."""
+
+    kind: Literal["shuffled", "group", "time", "given"]
+    column: str | None = None
+    group: str | None = None  # also when the folds go by time or are given
+    is_stem: bool = False  # the groups are the starts of that column's values
+
+
+@dataclass(frozen=True)
 class Splits:
     folds: int
     repeats: int
-    in_time_order: bool
-    group: str | None
     scored_rows: int
     # Rows by class.
     used: list[int]
@@ -84,10 +92,15 @@ class Comparison:
     options: RunOptions
     classes: list[str]
     positive: int | None
+    validation: Validation
     splits: Splits
     leaderboard: list[LeaderboardRow]  # best first
     winner: str
     expected: Estimates
+    expected_shuffled: Estimates | None  # if tepal chose group or time folds by itself
+    expected_in_blocks: Estimates | None  # if only the file's order hints at structure
+    guessing: dict[Metric, float]  # the best that ignoring the inputs can do
+    beats_guessing: bool
     candidates: list[CandidateResult]
     skipped: dict[str, Reason]  # the models with no leaderboard row
     checks: dict[Check, Evaluation]

@@ -89,11 +89,10 @@ class Refit:
 
 @dataclass(frozen=True)
 class PermutationImportance:
-    metric: Metric
     scored_rows: int
     sampled_rows: int | None  # that the model trained on, if they were a sample
     inputs: list[str]
-    drops: Floats  # in the metric, when each input is shuffled
+    rises: Floats  # in log loss, when each input is shuffled
     errors: Floats  # standard errors
 
 
@@ -118,9 +117,10 @@ class HardRow:
 
 @dataclass(frozen=True)
 class HardRows:
-    """The rows that most models get wrong."""
+    """Rows that most models get wrong, and whose class the chosen one finds unlikely."""
 
     count: int
+    missed_classes: list[int]  # most of whose rows are wrong, which says nothing of any one
     models: int
     inputs: list[int]  # whose values are shown
     worst: list[HardRow]

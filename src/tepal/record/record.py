@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tepal.findings import Finding
 from tepal.options import Statistic, Study
 from tepal.reasons import Failed, Interrupted, Reason
-from tepal.record.comparison import Comparison
+from tepal.record.comparison import Comparison, Validation
 from tepal.record.profile import DataProfile
 
 FORMAT = 1
@@ -24,7 +24,8 @@ class TableSummary:
     sha256: str
     target: str
     classes: dict[str, int]  # with their rows
-    inputs: list[str]
+    inputs: dict[str, str]  # with their kinds
+    validation: Validation
     dropped: dict[str, str]  # column: reason
     findings: list[Finding]
 

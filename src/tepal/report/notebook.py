@@ -12,7 +12,14 @@ from tepal.record.record import Record
 from tepal.report.blocks import Block
 from tepal.report.page import render_template, with_code
 from tepal.report.sections import errors, inputs, table, why
-from tepal.report.summary import further_sentences, table_sentence, verdict_sentence
+from tepal.report.summary import (
+    further_sentences,
+    leaderboard_key,
+    mark_of,
+    saved_first,
+    table_sentence,
+    verdict_sentence,
+)
 from tepal.report.wording import metric_title, score, when
 
 _METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "log_loss")
@@ -20,16 +27,20 @@ _METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "log_loss")
 
 def _leaderboard(run: Comparison) -> str:
     metrics = list(dict.fromkeys([*_METRICS, run.options.metric]))
-    rows = [["Model", *map(metric_title, metrics), ""]]
-    for row in run.leaderboard:
-        mark = "chosen" if row.model == run.winner else when(row.tied_with_best, "ties with best")
-        rows.append([row.model, *(score(it, row.metrics[it]) for it in metrics), mark])
+    rows = [["Rank", "Model", *map(metric_title, metrics), ""]]
+    for rank, row in saved_first(run):
+        scores = (score(metric, row.metrics[metric]) for metric in metrics)
+        rows.append([str(rank), row.model, *scores, mark_of(run, row)])
     tags = ["th", *["td"] * len(run.leaderboard)]
     lines = (
         "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
         for tag, cells in zip(tags, rows, strict=True)
     )
-    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    return (
+        "<table>"
+        + "".join(f"<tr>{line}</tr>" for line in lines)
+        + f"</table><p>{escape(leaderboard_key(run))}</p>"
+    )
 
 
 def _charts(record: Record) -> Iterator[Block]:
@@ -41,7 +52,7 @@ def _charts(record: Record) -> Iterator[Block]:
     run = record.comparisons[0]
     if isinstance(found := run.diagnostics, Diagnostics) and found.chosen:
         yield from errors.confusions(run, found.performance[run.winner], None)
-        yield why.importance(found.chosen.importance, found.inputs)
+        yield why.importance(run, found.chosen.importance, found.inputs)
         yield why.learning_curve(found.chosen.learning_curve, found.inputs)
 
 

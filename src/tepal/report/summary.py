@@ -1,10 +1,24 @@
 """A run in plain sentences, for the terminal, the report and notebooks."""
 
+from collections.abc import Iterator
+
 from tepal.mentions import option, spell
-from tepal.metrics import TITLES
-from tepal.record.comparison import Comparison
+from tepal.metrics import DOMINANT_SHARE, TITLES, Estimates
+from tepal.options import Metric
+from tepal.record.comparison import Comparison, LeaderboardRow
 from tepal.record.record import TableSummary
+from tepal.report.wording import capital, joined, score, when
 from tepal.wording import counted, quoted
+
+_RARE = 0.9  # above this share for one class, accuracy never leads unless it was asked for
+_MEANINGS: dict[Metric, str] = {
+    "log_loss": "judges the probabilities: it is 0 if they are sure and right, and lower is better",
+    "accuracy": "is the share of rows that are right",
+    "balanced_accuracy": "is the share that is right in each class, averaged over the classes",
+    "f1": "is high only if a class is both found and seldom wrongly named; 1 is perfect",
+    "roc_auc": "is the chance that a row of a class is rated likelier for it than another row",
+    "mcc": "compares the answers with the classes: 1 is perfect, and 0 is chance",
+}
 
 
 def table_sentence(table: TableSummary) -> str:
@@ -14,39 +28,147 @@ def table_sentence(table: TableSummary) -> str:
     )
 
 
+def lead_metric(run: Comparison) -> Metric:
+    """What the user aims at; by default accuracy, unless one class makes that say little."""
+    if run.options.metric != "log_loss" and run.options.metric in run.expected:
+        return run.options.metric
+    guess = run.guessing["accuracy"]
+    says_little = guess >= _RARE or (
+        guess >= DOMINANT_SHARE and run.expected["accuracy"].low <= guess
+    )
+    return "roc_auc" if says_little and "roc_auc" in run.expected else "accuracy"
+
+
+def span(estimates: Estimates, metric: Metric) -> str:
+    return f"{score(metric, estimates[metric].low)} to {score(metric, estimates[metric].high)}"
+
+
+def _subject(run: Comparison) -> str:
+    return "subject" if run.validation.is_stem else quoted(run.validation.group or "")
+
+
+def _new_rows(run: Comparison) -> str:
+    if run.validation.kind == "time":
+        return "later rows" + when(run.validation.group, f" from a new {_subject(run)}")
+    return f"rows from a new {_subject(run)}" if run.validation.kind == "group" else "new rows"
+
+
+def _named(run: Comparison, metric: Metric) -> str:
+    is_of_one = run.positive is not None and metric in ("f1", "roc_auc")
+    return TITLES[metric] + when(is_of_one, f" for {quoted(run.classes[run.positive or 0])}")
+
+
 def verdict_sentence(run: Comparison) -> str:
-    accuracy = run.expected["accuracy"]
-    weight = run.options.weight
+    metric, weight, rows = lead_metric(run), run.options.weight, _new_rows(run)
+    value = score(metric, run.expected[metric].value)
+    claim = f"get about {value} of {rows} right"
+    if metric != "accuracy":
+        claim = (
+            f"reach a{when(metric == 'f1', 'n')} {_named(run, metric)} of about {value} on {rows}"
+        )
     weighting = "Counting each class equally" if weight == "balanced" else f"Weighted by {weight!r}"
     return (
-        f"{f'{weighting}, the' if weight else 'The'} chosen model, {run.winner}, "
-        f"should get about {accuracy.value:.1%} of new rows right "
-        f"(95% interval {accuracy.low:.1%} to {accuracy.high:.1%}), against "
-        f"{run.baseline.accuracy.value:.1%} for guessing."
+        f"{f'{weighting}, the' if weight else 'The'} chosen model, {run.winner}, should {claim} "
+        f"(95% interval {span(run.expected, metric)}), against "
+        f"{score(metric, run.guessing[metric])} for guessing."
+    )
+
+
+def _other_figure(run: Comparison, estimates: Estimates) -> str:
+    metric = lead_metric(run) if lead_metric(run) in estimates else "accuracy"
+    return f"{TITLES[metric]} {score(metric, estimates[metric].value)} ({span(estimates, metric)})"
+
+
+def caveat(run: Comparison) -> str:
+    """The figure under the other folds, and whom each is for."""
+    if run.expected_shuffled:
+        whom = f"more rows from a {_subject(run)} that is already in this table"
+        if run.validation.kind == "time":
+            whom = "rows from within the period that this table covers"
+        figure = _other_figure(run, run.expected_shuffled)
+        return f"Shuffled folds give {figure}, but that is only for {whom}."
+    if run.expected_in_blocks:
+        return (
+            "That holds only if new rows mix with these. For rows from another subject or period, "
+            "go by blocks of neighbouring rows, which give "
+            f"{_other_figure(run, run.expected_in_blocks)}."
+        )
+    return ""
+
+
+def _checks(run: Comparison) -> Iterator[str]:
+    for name, check in run.checks.items():
+        metric = lead_metric(run) if check.metrics[lead_metric(run)] is not None else "accuracy"
+        value = score(metric, check.metrics[metric])
+        result = (
+            f"it got {value} right" if metric == "accuracy" else f"its {TITLES[metric]} was {value}"
+        )
+        rows = counted(check.rows, f"{name} row")
+        yield f"On the {rows}, scored once after the choice, {result}."
+
+
+def why_chosen(run: Comparison) -> str:
+    top, pick, metric = run.leaderboard[0], run.options.pick, TITLES[run.options.metric]
+    able = [row for row in run.leaderboard if row.is_saveable and not row.is_baseline]
+    opening = f"{run.winner} is the saved model because"
+    if pick and pick != "simplest":
+        return f"{opening} it was picked."
+    best = able[0].model
+    rival = (
+        "the top row"
+        if best == top.model
+        else "the best trained model"
+        if top.is_baseline
+        else "the best model that can be saved"
+    )
+    if run.winner == best:
+        return f"{opening} it {'ranks first' if best == top.model else f'is {rival}'} by {metric}."
+    if pick:
+        return f"{opening} it is the simplest that comes close to {rival}, {best}."
+    return (
+        f"{opening} it ties with {rival}, {best}, and a stack of several models depends less on "
+        f"luck. {spell(option('pick', best))} saves that one instead."
     )
 
 
 def further_sentences(run: Comparison) -> list[str]:
-    """The metric that was asked for, why the top row was passed over, and rows set aside."""
-    sentences, metric = [], run.options.metric
-    if metric not in ("log_loss", "accuracy") and (aimed := run.expected.get(metric)):
-        positive = run.positive
-        named = positive is not None and metric in ("f1", "roc_auc")
-        of = f" for {quoted(run.classes[positive or 0])}" if named else ""
+    metric, sentences = lead_metric(run), [caveat(run)]
+    if metric != "accuracy":
         sentences.append(
-            f"Expect {TITLES[metric]}{of} of {aimed.value:.3f} "
-            f"({aimed.low:.3f} to {aimed.high:.3f})."
+            f"{capital(TITLES[metric])} {_MEANINGS[metric]}. Expect an accuracy of "
+            f"{run.expected['accuracy'].value:.1%} ({span(run.expected, 'accuracy')}), where "
+            f"always answering the commonest class gets {run.guessing['accuracy']:.1%}."
         )
-    top = run.leaderboard[0]
-    if not run.options.pick and top.model != run.winner and top.is_saveable and not top.is_baseline:
-        pick = spell(option("pick", top.model))
-        sentences.append(
-            f"Among tied models {run.winner} is the steadiest; {pick} saves the top row."
-        )
-    for name, check in run.checks.items():
-        sentences.append(
-            f"On the {counted(check.rows, f'{name} row')}, scored once after the choice, "
-            f"it got {check.accuracy:.1%} right"
-            f"{', without weights' if name == 'test' and run.options.weight else ''}."
-        )
-    return sentences
+    return list(filter(None, [*sentences, *_checks(run), why_chosen(run)]))
+
+
+def saved_first(run: Comparison) -> list[tuple[int, LeaderboardRow]]:
+    """The leaderboard's rows with their ranks, in the order to show them."""
+    return sorted(enumerate(run.leaderboard, 1), key=lambda pair: pair[1].model != run.winner)
+
+
+def leaderboard_key(run: Comparison) -> str:
+    """How to read the leaderboard."""
+    metric, lead = TITLES[run.options.metric], lead_metric(run)
+    ranking = (
+        f"Ranks go by {metric}. Log loss" if metric != "log loss" else "Ranks go by log loss, which"
+    )
+    return joined(
+        f"{ranking} {_MEANINGS['log_loss']}.",
+        when(
+            any(row.tied_with_best for row in run.leaderboard[1:]),
+            f"A tie means that these rows cannot show a model's {metric} to be worse than the "
+            "best.",
+        ),
+        when(
+            score(lead, run.chosen.metrics[lead]) != score(lead, run.expected[lead].value),
+            "The figure to expect differs from the saved row's, as it also allows for luck in the "
+            "choice.",
+        ),
+    )
+
+
+def mark_of(run: Comparison, row: LeaderboardRow) -> str:
+    if row.model == run.winner:
+        return "saved"
+    return when(row.tied_with_best and row is not run.leaderboard[0], "tied")

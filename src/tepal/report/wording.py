@@ -14,7 +14,6 @@ from tepal.report.blocks import Cell
 from tepal.wording import counted
 
 NOT_AVAILABLE = "not available"
-_PERCENTAGES = ("accuracy", "balanced_accuracy")
 
 
 def capital(text: str) -> str:
@@ -35,10 +34,14 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def is_percentage(metric: Metric) -> bool:
+    return metric in ("accuracy", "balanced_accuracy")
+
+
 def score(metric: Metric, value: float | None) -> str:
     if value is None:
         return NOT_AVAILABLE
-    return f"{value:.1%}" if metric in _PERCENTAGES else f"{round(value, 3) + 0.0:.3f}"
+    return f"{value:.1%}" if is_percentage(metric) else f"{round(value, 3) + 0.0:.3f}"
 
 
 def score_cell(metric: Metric, value: float | None, why_not: str = "") -> Cell:

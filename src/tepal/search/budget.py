@@ -38,7 +38,7 @@ class Budget:
 
     def _seconds(self, results: list[RungResult], rows: int) -> float:
         """Cross-validating them all, and then refitting."""
-        first, jobs = self.folds.each[0], []
+        first, jobs = self.folds.each[self.folds.halving_fold], []
         for result in results:
             fit = result.fit_seconds(min(rows, len(self.folds.each[-1].train)))
             scoring = result.scoring_pace * len(first.held_out) * len(result.log_proba)

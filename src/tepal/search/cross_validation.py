@@ -27,16 +27,16 @@ def cross_validate(
     optional: list[SharedFit],
     folds: Folds,
     shape: Shape,
-    first_fold: Mapping[tuple[int, ...], Floats],
+    from_halving: Mapping[tuple[int, ...], Floats],
 ) -> SearchResult:
-    """`required` fits finish whatever the time. `first_fold` holds what the halving has done."""
+    """`required` fits finish whatever the time. `from_halving` is the fold that is done already."""
     most_rows, fits = found.most_training_rows, required + optional
     splits = [
         Split(sample(fold.train, context.data.labels, most_rows, context.seed), fold.held_out)
         for fold in folds.each
     ]
     batch = len(splits) if shape.rows * shape.width < _FEW_CELLS and shape.rows < _FEW_ROWS else 1
-    done = {key: {0: log_proba} for key, log_proba in first_fold.items()}
+    done = {key: {folds.halving_fold: log_proba} for key, log_proba in from_halving.items()}
     tasks = []
     for fit in fits:
         known = done.setdefault(fit.candidates, {})

@@ -30,6 +30,11 @@ class Folds:
     def repeats(self) -> int:
         return self.each[-1].repeat + 1
 
+    @property
+    def halving_fold(self) -> int:
+        """In time order the first fold has the fewest rows to train on, and the last the most."""
+        return len(self.each) - 1 if self.in_time_order else 0
+
     @cached_property
     def rows(self) -> Ints:
         """The rows held out once in every repeat, in order. With time, all but the earliest."""

@@ -1,4 +1,4 @@
-"""Successive halving: eliminate clear losers early, on growing samples of the first fold."""
+"""Successive halving: eliminate clear losers early, on growing samples of one fold."""
 
 import math
 import time

@@ -58,9 +58,11 @@ def search(
     first_fits = first_by_model(fits)
     # The cheapest always finishes, so that there is something to save.
     vital = list(essential) or [fit.model.name for fit in fits[:1]]
-    first_fold = {}
+    from_halving = {}
     if is_worth_halving(shape) and not all(fit.model.exhaustive for fit in fits):
-        found, promoted = successive_halving(context, found, fits, folds.each[0], shape)
+        found, promoted = successive_halving(
+            context, found, fits, folds.each[folds.halving_fold], shape
+        )
         if is_limited:
             seconds, rows = deadline - time.monotonic(), most_training_rows or shape.rows
             budget = Budget(seconds, context.workers.count, folds, rows)
@@ -70,12 +72,11 @@ def search(
         fits = [result.fit for result in promoted]
         fits = fits if is_limited else in_running_order(fits, has_time_limit=False)
         for result in promoted:
-            if result.covers(folds.each[0], found.most_training_rows or shape.rows):
-                first_fold[result.fit.candidates] = result.log_proba
+            if result.covers(
+                folds.each[folds.halving_fold], found.most_training_rows or shape.rows
+            ):
+                from_halving[result.fit.candidates] = result.log_proba
     required = [(first_fits | first_by_model(fits))[name] for name in vital] if is_limited else []
-    if folds.in_time_order:
-        required.insert(0, baseline)
-    else:
-        found = found.with_finished({baseline.candidates[0]: _class_shares(context.data, folds)})
+    found = found.with_finished({baseline.candidates[0]: _class_shares(context.data, folds)})
     optional = [fit for fit in fits if fit not in required]
-    return cross_validate(context, found, required, optional, folds, shape, first_fold)
+    return cross_validate(context, found, required, optional, folds, shape, from_halving)

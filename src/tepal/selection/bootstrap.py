@@ -4,22 +4,26 @@ The whole tuning is redone on each resample and scored on the rows that it left 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from tepal.arrays import Bools, Floats, Ints
+from tepal.data.structure.evidence import group_codes
 from tepal.families import BASELINE
 from tepal.metrics import LEAST_PROBABILITY, Estimates, gain, placements
 from tepal.options import Metric
 from tepal.selection.calibration import Calibration, of_label
 from tepal.selection.ensemble import Ensemble
-from tepal.selection.intervals import interval, is_tie, sample_size
+from tepal.selection.intervals import interval, sample_size, t_quantile
 from tepal.selection.out_of_bag import OutOfBagScores, ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.tuning import EnsembleConfig, Objective, Tuner, apply_rules
 
+_METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "log_loss", "f1", "mcc", "roc_auc")
 _TINY_ROWS = 120
-_STEADYING_ROWS = 4  # or the shares of small classes would swing enough to swamp real signal
+_STEADYING_GROUPS = 4  # or the shares of small classes would swing enough to swamp real signal
 
 
 def make_tuner(
@@ -57,21 +61,30 @@ def _missed_optimism(rows: int) -> float:
     return max(0.0, 0.5 * (1 - rows / _TINY_ROWS))
 
 
+@dataclass(frozen=True)
+class Resample:
+    draws: Floats  # the weights to tune by
+    ensembles: list[Ensemble]  # as tuned, by model
+    scores: ResampleScores  # on the rows left out
+
+
 class Bootstrap:
-    """The choice, redone on every resample."""
+    """The tuning, redone on every resample."""
 
     def __init__(self, out_of_fold: OutOfFold, tuner: Tuner, seed: int) -> None:
         self.out_of_fold, self.tuner, self.objective = out_of_fold, tuner, tuner.objective
         self.weights = spread_weights(out_of_fold)
-        self.draws: list[Floats] = []
-        self.resample_scores: list[ResampleScores] = []
-        for draws, left in out_of_fold.resamples(seed):
+        self._steadying = (
+            _STEADYING_GROUPS * len(out_of_fold.groups) / len(np.unique(out_of_fold.groups))
+        )
+        self.resamples = [
             self._try(spread_weights(out_of_fold, draws), np.tile(left, len(out_of_fold.folds)))
-        self.out_of_bag = self.averaged(self.resample_scores)
-        self.metrics: list[Metric] = ["accuracy", "balanced_accuracy", "log_loss", "f1", "mcc"]
-        self.metrics += ["roc_auc"] if self.objective.metric == "roc_auc" else []
+            for draws, left in out_of_fold.resamples(seed)
+        ]
+        self.scores = [each.scores for each in self.resamples]
+        self.out_of_bag = self._averaged(self.scores)
 
-    def _try(self, draws: Floats, left: Bools) -> None:
+    def _try(self, draws: Floats, left: Bools) -> Resample:
         ensembles, probabilities = self.tuner.tune(draws)
         rows, classes = np.flatnonzero(left), self.out_of_fold.classes
         probabilities = probabilities[..., rows]
@@ -81,81 +94,110 @@ class Bootstrap:
             drawn, whole = (
                 np.bincount(self.tuner.labels, w, classes) for w in (draws, self.weights)
             )
-            chosen = np.array(self.tuner.names) != BASELINE
-            ratios = (drawn + _STEADYING_ROWS) / (whole + _STEADYING_ROWS)
-            probabilities[chosen] *= ratios.astype(np.float32)[:, None]
+            trained = np.array(self.tuner.names) != BASELINE
+            ratios = (drawn + self._steadying) / (whole + self._steadying)
+            probabilities[trained] *= ratios.astype(np.float32)[:, None]
             probabilities /= probabilities.sum(1, keepdims=True)
-        self.draws.append(draws)
-        self.resample_scores.append(self.score_rows(ensembles, probabilities, rows))
+        ranked = self.objective.metric == "roc_auc"
+        return Resample(draws, ensembles, self.score_rows(ensembles, probabilities, rows, ranked))
 
     def score_rows(
-        self, ensembles: list[Ensemble], probabilities: Floats, rows: Ints
+        self, ensembles: list[Ensemble], probabilities: Floats, rows: Ints, ranked: bool
     ) -> ResampleScores:
+        """`ranked` adds what ROC AUC needs, which is slow."""
         labels, classes = self.tuner.labels[rows], self.out_of_fold.classes
-        rules = np.array([ensemble.rule or np.ones(classes) for ensemble in ensembles], np.float32)
+        rules = np.array([each.rule or np.ones(classes) for each in ensembles], np.float32)
         placed = None
-        if self.objective.metric == "roc_auc":
+        if ranked:
             placed = np.array([placements(labels, p, self.weights[rows]) for p in probabilities])
         losses = -np.log(of_label(probabilities, labels).clip(LEAST_PROBABILITY))
         return ResampleScores(
             rows, apply_rules(probabilities, rules).astype(np.int16), losses, placed
         )
 
-    def averaged(self, resample_scores: list[ResampleScores]) -> OutOfBagScores:
+    def ranked_scores(self, resample: Resample, model: int) -> ResampleScores:
+        """Of one model, with what ROC AUC needs."""
+        scores, ensemble = resample.scores.of(model), resample.ensembles[model]
+        if scores.placements is not None:
+            return scores
+        rows, log_proba = scores.rows, self.out_of_fold.log_proba
+        own = {
+            it: log_proba[it].reshape(-1, self.out_of_fold.classes)[rows]
+            for it in ensemble.candidates
+        }
+        placed = placements(
+            self.tuner.labels[rows], ensemble.probabilities(own).T, self.weights[rows]
+        )
+        return replace(scores, placements=placed[None])
+
+    def _averaged(self, scores: list[ResampleScores]) -> OutOfBagScores:
         return OutOfBagScores(
-            resample_scores, self.tuner.labels, self.out_of_fold.classes, self.objective.positive
+            scores, self.tuner.labels, self.out_of_fold.classes, self.objective.positive
         )
 
-    def resampled(self, metric: Metric, resample_scores: list[ResampleScores]) -> Floats:
+    def resampled(self, metric: Metric, scores: list[ResampleScores]) -> Floats:
         """Resample × model."""
         facts = (self.tuner.labels, self.weights, self.out_of_fold.classes, self.objective.positive)
-        return np.array([each.score(metric, *facts) for each in resample_scores])
+        return np.array([each.score(metric, *facts) for each in scores])
 
-    def intervals(
-        self,
-        resample_scores: list[ResampleScores],
-        out_of_bag: OutOfBagScores,
-        apparent: ResampleScores | None = None,
+    @cached_property
+    def _scored(self) -> tuple[Ints, Floats, Ints]:
+        """The labels, weights and groups of the rows that some resample left out."""
+        table = self.out_of_fold
+        seen = self.out_of_bag.seen[: len(table.labels)]
+        return table.labels[seen], table.weights[seen], group_codes(table.groups[seen])
+
+    @property
+    def class_shares(self) -> Floats:
+        labels, weights, _ = self._scored
+        return np.asarray(np.bincount(labels, weights, self.out_of_fold.classes) / weights.sum())
+
+    def margin(self, resampled: Floats, *, noise: Floats | float = np.inf) -> Floats:
+        """Half a 95% interval for the mean along the first axis, which may hold NaN.
+
+        A resample leaves out only a third of the rows, so their spread is a third above the
+        standard error. That is room for the luck of the training rows. Blocks of time are instead
+        independent scores. What they vary beyond `noise`, the variance from their few rows, is
+        the luck of a period, which the period to come will have too.
+        """
+        count = np.count_nonzero(~np.isnan(resampled), axis=0).clip(1)
+        deviations = np.nan_to_num(resampled - np.nansum(resampled, axis=0) / count)
+        spread, degrees = np.sqrt((deviations**2).sum(0) / (count - 1).clip(1)), len(resampled) - 1
+        if self.out_of_fold.in_time_order:
+            spread = np.sqrt(spread**2 / count + np.maximum(spread**2 - noise, 0))
+        else:
+            degrees = min(degrees, int(self._scored[2].max()))
+        return np.asarray(t_quantile(degrees) * spread)
+
+    def estimates(
+        self, scores: list[ResampleScores], apparent: ResampleScores | None = None
     ) -> list[Estimates]:
-        """`apparent` is how the choice made on all rows does on those same rows."""
-        out_of_fold, seen = self.out_of_fold, out_of_bag.seen[: len(self.out_of_fold.labels)]
-        results: list[Estimates] = [{} for _ in resample_scores[0].losses]
-        for metric in self.metrics:
-            size = sample_size(
-                metric,
-                out_of_fold.labels[seen],
-                out_of_fold.weights[seen],
-                out_of_fold.groups[seen],
-            )
-            values, resampled = (
+        """By model. `apparent` is how the choice made on all rows does on those same rows."""
+        out_of_bag = self.out_of_bag if scores is self.scores else self._averaged(scores)
+        results: list[Estimates] = [{} for _ in scores[0].losses]
+        for metric in _METRICS[: None if scores[0].placements is not None else -1]:
+            values, size = (
                 out_of_bag.score(metric, self.weights),
-                self.resampled(metric, resample_scores),
+                sample_size(metric, *self._scored),
             )
-            if apparent and (missed := _missed_optimism(len(out_of_fold.labels))):
+            if apparent and (missed := _missed_optimism(len(self.out_of_fold.labels))):
                 optimism = gain(metric, self.resampled(metric, [apparent])[0] - values)
                 values = values - gain(metric, missed * optimism.clip(0))
-            for result, value, own in zip(results, values, resampled.T, strict=True):
+            noise = (
+                0.0
+                if metric in ("log_loss", "mcc")
+                else values * (1 - values) / len(scores[0].rows)
+            )
+            margins = self.margin(self.resampled(metric, scores), noise=noise)
+            for result, value, margin in zip(
+                results, values.tolist(), margins.tolist(), strict=True
+            ):
                 if not np.isnan(value):
-                    result[metric] = interval(metric, float(value), own, size)
+                    result[metric] = interval(metric, value, margin, size)
         return results
 
     def gains(self, weights: Floats) -> Floats:
-        """More is better, and log loss breaks ties."""
+        """By model. More is better, and log loss breaks ties."""
         gains = gain(self.objective.metric, self.out_of_bag.score(self.objective.metric, weights))
         losses = self.out_of_bag.score("log_loss", weights)
         return np.asarray(np.nan_to_num(gains) - 1e-6 * np.nan_to_num(losses))
-
-    def ties(self, best: int, weights: Floats, rivals: Sequence[int]) -> list[bool]:
-        if all(rival == best for rival in rivals):
-            return [True] * len(rivals)
-        out_of_fold = self.out_of_fold
-        count = int(out_of_fold.folds.max()) + 1
-        places = (out_of_fold.folds + count * np.arange(len(out_of_fold.folds))[:, None]).ravel()
-        by_fold = np.array(
-            [
-                self.out_of_bag.score(self.objective.metric, weights * (places == p))
-                for p in np.unique(places)
-            ]
-        )
-        gaps = gain(self.objective.metric, by_fold[:, [best]] - by_fold)
-        return [is_tie(own, count) for own in gaps.T[list(rivals)]]

@@ -1,12 +1,15 @@
-"""95% intervals, and the test for a tie."""
+"""95% intervals."""
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.structure.evidence import class_agreement
 from tepal.metrics import Interval, Z
 from tepal.options import Metric
 
 _UNSEEN_LOSS = 8.0  # nats: room for two confident mistakes of a kind that the rows never showed
+_LEAST_CORRELATION = 0.2  # assumed between the errors of one group
+_MOST_LOG_RATIO = 3.0
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:
@@ -29,38 +32,37 @@ def t_quantile(degrees: float) -> float:
     return Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
 
 
-def _effective(weights: Floats, groups: Ints) -> float:
-    """How many equal, independent rows these are worth (Kish). A group counts as one."""
-    totals = np.bincount(groups, weights)
-    return float(totals.sum() ** 2 / (totals**2).sum())
+def _effective_rows(weights: Floats, groups: Ints, correlation: float) -> float:
+    """How many equal, independent rows these are worth (Kish)."""
+    alone, together = (weights**2).sum(), (np.bincount(groups, weights) ** 2).sum()
+    return float(weights.sum() ** 2 / (correlation * together + (1 - correlation) * alone))
 
 
 def sample_size(metric: Metric, labels: Ints, weights: Floats, groups: Ints) -> float:
+    """A group of one class counts as one row, and no group as more than five."""
+    correlation = max(class_agreement(groups, labels), _LEAST_CORRELATION)
+    overall = _effective_rows(weights, groups, correlation)
     if metric in ("accuracy", "log_loss"):
-        return _effective(weights, groups)
+        return overall
     members = (labels == code for code in np.unique(labels))
-    sizes = np.array([_effective(weights[own], groups[own]) for own in members])
-    return min(float(len(sizes) ** 2 / (1 / sizes).sum()), _effective(weights, groups))
+    sizes = np.array([_effective_rows(weights[own], groups[own], correlation) for own in members])
+    return min(float(len(sizes) ** 2 / (1 / sizes).sum()), overall)
 
 
-def interval(metric: Metric, value: float, resampled: Floats, size: float) -> Interval:
-    """From the spread over resamples, and never narrower than Wilson's."""
-    known = resampled[~np.isnan(resampled)]
-    half = Z * float(known.std(ddof=1)) if len(known) > 1 else 0.0
+def interval(metric: Metric, value: float, margin: float, size: float) -> Interval:
+    """`margin` is the half-width that a symmetric interval would have.
+
+    A share gets Wilson's interval for as many rows as would give that margin (Korn and Graubard,
+    1998), but no more than `size`. Log loss gets one that is symmetric in its logarithm.
+    """
     if metric == "log_loss":
-        return Interval(value, max(value - half, 0.0), value + max(half, _UNSEEN_LOSS / size))
+        factor = float(np.exp(min(margin / value, _MOST_LOG_RATIO))) if value > 0 else 1.0
+        return Interval(value, value / factor, max(value * factor, value + _UNSEEN_LOSS / size))
     least = -1.0 if metric == "mcc" else 0.0
-    value = min(max(value, least), 1.0)
-    low, high = (least + (1 - least) * b for b in wilson((value - least) / (1 - least), size))
-    return Interval(
-        value, float(max(min(low, value - half), least)), float(min(max(high, value + half), 1))
-    )
-
-
-def is_tie(shortfalls: Floats, folds: int) -> bool:
-    """The corrected t-test of Nadeau and Bengio (2003), on per-fold gaps to the best model."""
-    gaps = shortfalls[~np.isnan(shortfalls)]
-    if len(gaps) < 2:
-        return True
-    error = np.sqrt(gaps.var(ddof=1) * (1 / len(gaps) + 1 / max(folds - 1, 1)))
-    return bool(gaps.mean() <= t_quantile(len(gaps) - 1) * error + 1e-9)
+    share = min(max((value - least) / (1 - least), 0.0), 1.0)
+    spread = share * (1 - share) * (Z * (1 - least)) ** 2
+    if 0 < spread < size * margin**2:
+        size = spread / margin**2
+    low, high = wilson(share, size)
+    ends = (share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+    return Interval(*(float(least + (1 - least) * each) for each in ends))

@@ -16,7 +16,7 @@ class ResampleScores:
     rows: Ints
     predicted: Ints
     losses: Floats
-    placements: Floats | None  # only when the metric is ROC AUC, as they are slow
+    placements: Floats | None  # for ROC AUC; they are slow, so not always there
 
     def of(self, model: int) -> "ResampleScores":
         placed = None if self.placements is None else self.placements[[model]]

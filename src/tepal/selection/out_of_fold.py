@@ -18,7 +18,7 @@ class OutOfFold:
     log_proba: Mapping[int, Floats]  # by candidate: repeat × row × class
     labels: Ints
     weights: Floats
-    groups: Ints  # rows with one code are resampled together
+    groups: Ints  # rows with one code are alike, and are resampled together
     folds: Ints  # repeat × row
     countable: Bools  # false for the rows that judged the successive halving
     class_seen: Bools  # repeat × row: false where the fold trained on no row of its class

@@ -7,11 +7,16 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.families import BASELINE
-from tepal.metrics import Estimates, Z
+from tepal.metrics import METRICS, RULE_METRICS, Estimates, Interval, best_guess, gain
+from tepal.options import Metric
 from tepal.selection.bootstrap import Bootstrap, make_tuner
 from tepal.selection.ensemble import Ensemble
+from tepal.selection.out_of_bag import ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
+from tepal.selection.ties import Ties
 from tepal.selection.tuning import EnsembleConfig, Objective
+
+_MOST_GIVEN_UP = 0.1  # by any metric: with few rows or groups, even a wide gap can be a tie
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,25 @@ class Selection:
     ranking: list[RankedModel]  # best first
     winner: RankedModel
     expected: Estimates
+    guessing: dict[Metric, float]  # the best that ignoring the inputs can do
     beats_guessing: bool
     singles: dict[int, Ensemble]  # every candidate on its own, calibrated
+
+
+def _beats_guessing(
+    bootstrap: Bootstrap,
+    chosen: list[ResampleScores],
+    expected: Estimates,
+    guessing: dict[Metric, float],
+) -> bool:
+    """By the interval of any metric, or by log loss on the same rows."""
+    worst = {name: it.high if name == "log_loss" else it.low for name, it in expected.items()}
+    if any(gain(name, end - guessing[name]) > 0 for name, end in worst.items()):
+        return True
+    baseline = bootstrap.tuner.names.index(BASELINE)
+    guessed = bootstrap.resampled("log_loss", [each.of(baseline) for each in bootstrap.scores])
+    savings = (guessed - bootstrap.resampled("log_loss", chosen))[:, 0]
+    return bool(len(savings) > 1 and savings.mean() > bootstrap.margin(savings))
 
 
 def select(
@@ -45,42 +67,50 @@ def select(
 ) -> Selection:
     """`models` gives each model's candidates, and includes the baseline.
 
-    The winner is the first of `favoured` that ties with the best of `eligible`, or else that best.
+    The winner is the first of `favoured` that ties with the best of `eligible`, and is neither far
+    behind that nor behind the baseline; or else that best.
     """
     out_of_fold = out_of_fold.subsampled(seed)
     tuner = make_tuner(out_of_fold, models, configs, objective)
     bootstrap, names = Bootstrap(out_of_fold, tuner, seed), tuner.names
-    weights, resamples = bootstrap.weights, bootstrap.resample_scores
-    able = np.array([names.index(name) for name in eligible])
-    preferred = [names.index(name) for name in favoured]
+    weights, estimates = bootstrap.weights, bootstrap.estimates(bootstrap.scores)
+    ties, able = Ties.of(bootstrap, estimates), [names.index(name) for name in eligible]
+    preferred, baseline = [names.index(name) for name in favoured], names.index(BASELINE)
 
     def winner_by(weights: Floats) -> int:
         is_first_block = not (weights * bootstrap.out_of_bag.seen).any()  # in time order
         if len(able) == 1 or is_first_block:
-            return [*preferred, int(able[-1])][0]
-        best = int(able[bootstrap.gains(weights)[able].argmax()])
-        ties = bootstrap.ties(best, weights, preferred)
-        return next((each for each, tied in zip(preferred, ties, strict=True) if tied), best)
+            return [*preferred, able[-1]][0]
+        gains = bootstrap.gains(weights)
+        tied = ties.with_best(gains, able)
+        least = max(gains[baseline], gains[tied[0]] - _MOST_GIVEN_UP)
+        return next((it for it in preferred if it in tied and gains[it] >= least), tied[0])
 
     ensembles, probabilities = tuner.tune(weights)
-    order = np.argsort(-bootstrap.gains(weights), kind="stable")
-    ties = bootstrap.ties(int(order[0]), weights, range(len(names)))
-    estimates = bootstrap.intervals(resamples, bootstrap.out_of_bag)
-    ranked = [RankedModel(*facts) for facts in zip(names, ensembles, estimates, ties, strict=True)]
+    winner, every = winner_by(weights), np.arange(len(weights))
+    chosen = [bootstrap.ranked_scores(each, winner_by(each.draws)) for each in bootstrap.resamples]
+    apparent = bootstrap.score_rows(
+        [ensembles[winner]], probabilities[[winner]], every, ranked=True
+    )
+    (expected,) = bootstrap.estimates(chosen, apparent)
+    guessing = {it: best_guess(it, bootstrap.class_shares, objective.positive) for it in METRICS}
+    beats_guessing = _beats_guessing(bootstrap, chosen, expected, guessing)
 
-    chosen = [it.of(winner_by(draws)) for it, draws in zip(resamples, bootstrap.draws, strict=True)]
-    winner, baseline = winner_by(weights), names.index(BASELINE)
-    apparent = bootstrap.score_rows(ensembles, probabilities, np.arange(len(weights))).of(winner)
-    (expected,) = bootstrap.intervals(chosen, bootstrap.averaged(chosen), apparent)
-    guessed = bootstrap.resampled("log_loss", [each.of(baseline) for each in resamples])
-    savings = (guessed - bootstrap.resampled("log_loss", chosen))[:, 0]
-    clear = expected["balanced_accuracy"].low > estimates[baseline]["balanced_accuracy"].value
+    gains = bootstrap.gains(weights)
+    tied = ties.with_best(gains, range(len(names)))
+    # The baseline has one decision rule, which cannot be the best guess by every metric.
+    for metric in () if winner == baseline else set(RULE_METRICS) - {objective.metric}:
+        estimates[baseline][metric] = Interval(*[guessing[metric]] * 3)
+    ranked = [
+        RankedModel(names[at], ensembles[at], estimates[at], at in tied) for at in range(len(names))
+    ]
     inverse_temperatures = tuner.inverse_temperatures(weights)[0].tolist()
     return Selection(
-        ranking=[ranked[index] for index in order],
+        ranking=[ranked[index] for index in np.argsort(-gains, kind="stable")],
         winner=ranked[winner],
         expected=expected,
-        beats_guessing=bool(clear or (len(savings) > 1 and savings.mean() > Z * savings.std())),
+        guessing=guessing,
+        beats_guessing=beats_guessing,
         singles={
             candidate: Ensemble.single(candidate, tuner.calibration, own)
             for candidate, own in zip(tuner.candidates, inverse_temperatures, strict=True)

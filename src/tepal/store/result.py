@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tepal.mentions import as_flag, spell
+from tepal.metrics import Estimates
 from tepal.reasons import why_skipped
 from tepal.record.comparison import Comparison, LeaderboardRow
 from tepal.record.record import Record
@@ -64,12 +65,22 @@ def out_of_fold_columns(run: Comparison) -> dict[str, Any]:
     }
 
 
+def figures_of(estimates: Estimates) -> dict[str, dict[str, float]]:
+    return {name: asdict(interval) for name, interval in estimates.items()}
+
+
 def _comparison(run: Comparison) -> Row:
+    estimates = {
+        "expected": run.expected,
+        "expected_shuffled": run.expected_shuffled,
+        "expected_in_blocks": run.expected_in_blocks,
+    }
     return {
         "metric": run.options.metric,
         "positive": None if run.positive is None else run.classes[run.positive],
         "winner": run.winner,
-        "expected": {name: asdict(interval) for name, interval in run.expected.items()},
+        **{name: figures_of(own) for name, own in estimates.items() if own},
+        "guessing": dict(run.guessing),
         **{name: check.to_json(as_flag) for name, check in run.checks.items()},
         "leaderboard": leaderboard_rows(run),
         "skipped": {it: spell(why_skipped(it, why), as_flag) for it, why in run.skipped.items()},
@@ -86,6 +97,8 @@ def result_json(record: Record) -> Row:
         "target": table.target,
         "classes": dict(table.classes),
         "features": list(table.inputs),
+        "kinds": dict(table.inputs),
+        "validation": {"kind": table.validation.kind, "column": table.validation.column},
         "dropped": {name: spell(why, as_flag) for name, why in table.dropped.items()},
         "findings": [asdict(finding.spelled(as_flag)) for finding in record.findings],
     }

@@ -23,5 +23,8 @@ def run_checks(
             weights=data.weights[rows],
         )
     if test:
-        checks["test"] = final.model.evaluation(test.source, Warnings(), encoding=encoding)
+        weight = plan.dataset.weight or plan.options.weight
+        checks["test"] = final.model.evaluation(
+            test.source, Warnings(), encoding=encoding, weight=weight
+        )
     return checks

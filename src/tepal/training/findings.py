@@ -4,15 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tepal.execution.context import SearchContext
-from tepal.execution.jobs import Split
 from tepal.findings import Finding
 from tepal.mentions import option
 from tepal.metrics import DOMINANT_SHARE, Evaluation
 from tepal.reasons import OutOfTime
 from tepal.record.comparison import Check
-from tepal.search import folds as folding
-from tepal.search.fits import FitRequest, fit_all
 from tepal.selection.intervals import wilson
 from tepal.training.final import FinalModel
 from tepal.training.load import LoadedTable
@@ -21,7 +17,6 @@ from tepal.wording import counted, named, quoted
 
 
 def findings_of(
-    context: SearchContext,
     table: LoadedTable,
     final: FinalModel,
     checks: Mapping[Check, Evaluation],
@@ -30,7 +25,6 @@ def findings_of(
         *_fold_findings(table, final.plan),
         *_score_findings(final),
         *_search_findings(final),
-        *_known_group_findings(context, final),
         *_check_findings(final, checks),
     ]
 
@@ -63,8 +57,8 @@ def _fold_findings(table: LoadedTable, plan: Plan) -> Iterator[Finding]:
 
 def _score_findings(final: FinalModel) -> Iterator[Finding]:
     plan, expected = final.plan, final.selection.expected
-    weights = plan.data.weights[plan.train]
-    shares = np.bincount(plan.data.labels[plan.train], weights) / weights.sum()
+    weights, guess = plan.data.weights[plan.train], final.selection.guessing["accuracy"]
+    shares = np.bincount(plan.data.labels[plan.train], weights)
     accuracy, balanced = expected["accuracy"], expected["balanced_accuracy"]
     if not final.selection.beats_guessing:
         yield Finding(
@@ -73,13 +67,14 @@ def _score_findings(final: FinalModel) -> Iterator[Finding]:
             "More rows or more telling columns may help.",
             serious=True,
         )
-    hollow = accuracy.low <= shares.max() or balanced.value < 1 / len(shares) + 0.15
-    if hollow and DOMINANT_SHARE <= shares.max() <= accuracy.high + 0.05:
+    hollow = accuracy.low <= guess or balanced.value < 1 / len(shares) + 0.15
+    aims_elsewhere = plan.objective.metric in ("balanced_accuracy", "f1", "mcc")
+    if hollow and not aims_elsewhere and DOMINANT_SHARE <= guess <= accuracy.value + 0.05:
         dominant = quoted(plan.dataset.schema.classes[shares.argmax()])
         yield Finding(
             "dominant_class",
             f"The accuracy of {accuracy.value:.1%} mostly reflects one dominant class: always "
-            f"answering {dominant} gets {shares.max():.1%}. Balanced accuracy is "
+            f"answering {dominant} gets {guess:.1%}. Balanced accuracy is "
             f"{balanced.value:.1%}; {option('metric', 'balanced_accuracy')} aims at that.",
             serious=True,
         )
@@ -111,34 +106,12 @@ def _search_findings(final: FinalModel) -> Iterator[Finding]:
         )
 
 
-def _known_group_findings(context: SearchContext, final: FinalModel) -> Iterator[Finding]:
-    """The folds went by a detected group. Say how the model does on groups that it has seen."""
-    plan, dataset, ensemble = final.plan, final.plan.dataset, final.ensemble
-    if not dataset.group_detected or dataset.group is None:
-        return
-    labels = dataset.labels
-    folds = folding.stratified(final.trained_on, labels, None, count=5, repeats=1, seed=plan.seed)
-    chosen = folds.each[: 5 if len(plan.train) < 5000 else 1]
-    request = FitRequest(ensemble.candidates, [Split(it.train, it.held_out) for it in chosen])
-    (fits,) = fit_all(context, final.found.candidates, [request], context.deadline)
-    if fits.failure(ensemble):
-        return
-    predicted = [ensemble.predict(fits.probabilities(ensemble, at)) for at in range(len(chosen))]
-    right = np.concatenate(predicted) == labels[np.concatenate([it.held_out for it in chosen])]
-    yield Finding(
-        "known_groups",
-        f"The estimate is for new levels of {quoted(dataset.group)}. On new rows of known levels "
-        f"the same model's cross-validated accuracy is {right.mean():.1%}; "
-        f"{option('group', 'none')} aims at that instead.",
-    )
-
-
 def _check_findings(final: FinalModel, checks: Mapping[Check, Evaluation]) -> Iterator[Finding]:
     expected = final.selection.expected["accuracy"]
     for name, check in checks.items():
         for warning in check.warnings:
             yield Finding("test", f"In the {name} table: {warning}")
-        is_comparable = name == "holdout" or not final.plan.options.weight
+        is_comparable = name == "holdout" or check.is_weighted or not final.plan.options.weight
         is_below = check.accuracy < expected.low
         if is_comparable and is_below and wilson(check.accuracy, check.rows)[1] < expected.value:
             yield Finding(

@@ -10,7 +10,8 @@ from tepal.data.dataset import Dataset
 from tepal.data.encode import Encoder
 from tepal.data.load import load_dataset
 from tepal.data.matching import target_position
-from tepal.data.structure import row_hashes
+from tepal.data.structure.evidence import Probe
+from tepal.data.structure.repeats import row_hashes
 from tepal.errors import InputError
 from tepal.findings import Finding
 from tepal.io.read import stream_table
@@ -38,14 +39,16 @@ class LoadedTable:
     findings: tuple[Finding, ...]
 
 
-def load(study: Study, origins: Origins) -> list[LoadedTable]:
+def load(study: Study, origins: Origins, probe: Probe) -> list[LoadedTable]:
     return [
-        _load(study, options, origins.table, test)
+        _load(study, options, origins.table, test, probe)
         for options, test in zip(study.runs, origins.tests, strict=True)
     ]
 
 
-def _load(study: Study, options: RunOptions, origin: Origin, test: Origin | None) -> LoadedTable:
+def _load(
+    study: Study, options: RunOptions, origin: Origin, test: Origin | None, probe: Probe
+) -> LoadedTable:
     dataset = load_dataset(
         origin.source,
         **{name: getattr(study, name) for name in TABLE_KEYS},
@@ -53,6 +56,8 @@ def _load(study: Study, options: RunOptions, origin: Origin, test: Origin | None
         time=options.time,
         weight=None if options.weight == "balanced" else options.weight,
         folds=options.folds if isinstance(options.folds, str) else None,
+        has_own_folds=isinstance(options.folds, list),
+        probe=probe,
     )
     pyarrow.default_memory_pool().release_unused()  # the cells, which were several times the values
     findings = (

@@ -138,6 +138,7 @@ def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Fold
     units = len(rows) if dataset.fold_groups is None else len(np.unique(dataset.fold_groups[rows]))
     usual = 3 if len(rows) > 10_000 or (options.effort == "quick" and len(rows) > 500) else 5
     count = options.folds or max(2, min(usual, units, len(rows) // 2))
+    count = min(count, units) if dataset.is_detected else count
     repeats = 3 if len(rows) < 250 else 2 if len(rows) < 750 else 1
     repeats = {"quick": 1, "normal": repeats, "thorough": repeats + (len(rows) < 2000)}[
         options.effort

@@ -11,7 +11,7 @@ import numpy as np
 
 from tepal.families import ALL_FAMILIES, BASELINE, ENSEMBLES
 from tepal.findings import Finding
-from tepal.metrics import METRICS, Evaluation, Metrics
+from tepal.metrics import METRICS, Estimates, Evaluation, Metrics
 from tepal.options import OWN_ESTIMATOR, RunOptions, Study
 from tepal.record.comparison import (
     CandidateResult,
@@ -22,6 +22,7 @@ from tepal.record.comparison import (
     OutOfFoldPredictions,
     SeedStatistics,
     Splits,
+    Validation,
 )
 from tepal.record.record import Record, TableSummary
 from tepal.selection.ensemble import Ensemble
@@ -120,14 +121,22 @@ def _leaderboard_row(final: FinalModel, ranked: RankedModel) -> LeaderboardRow:
     )
 
 
+def _validation(table: LoadedTable) -> Validation:
+    dataset, folds = table.dataset, table.options.folds
+    shuffled = Validation("shuffled", None, dataset.group, dataset.group_stem is not None)
+    if isinstance(folds, str | list):
+        return replace(shuffled, kind="given", column=dataset.fold_column)
+    if dataset.time:
+        return replace(shuffled, kind="time", column=dataset.time)
+    return replace(shuffled, kind="group", column=dataset.group) if dataset.group else shuffled
+
+
 def _splits(plan: Plan) -> Splits:
     folds = plan.folds
     first = [fold for fold in folds.each[:_SHOWN_FOLDS] if not fold.repeat]
     return Splits(
         folds=len(folds.each) // folds.repeats,
         repeats=folds.repeats,
-        in_time_order=folds.in_time_order,
-        group=plan.dataset.group,
         scored_rows=len(folds.rows),
         used=plan.class_counts(plan.used),
         training=plan.class_counts(plan.train),
@@ -156,16 +165,23 @@ def comparison_of(
     checks: Mapping[Check, Evaluation],
     findings: list[Finding],
     over_seeds: SeedStatistics,
+    shuffled: Estimates | None,
+    in_blocks: Estimates | None,
 ) -> Comparison:
     plan, ranking = final.plan, final.selection.ranking
     return Comparison(
         options=_without_code(plan.options),
         classes=list(plan.dataset.schema.classes),
         positive=plan.objective.positive,
+        validation=_validation(table),
         splits=_splits(plan),
         leaderboard=[_leaderboard_row(final, each) for each in ranking],
         winner=final.selection.winner.name,
         expected=final.selection.expected,
+        expected_shuffled=shuffled,
+        expected_in_blocks=in_blocks,
+        guessing=final.selection.guessing,
+        beats_guessing=final.selection.beats_guessing,
         candidates=_candidates(final),
         skipped=skipped_models(plan, final.found, [each.name for each in ranking]),
         checks=dict(checks),
@@ -196,7 +212,8 @@ def table_record(study: Study, origins: Origins, table: LoadedTable) -> Record:
         sha256=dataset.sha256,
         target=schema.target,
         classes=dict(zip(schema.classes, counts.tolist(), strict=True)),
-        inputs=[column.name for column in schema.columns],
+        inputs={column.name: column.kind for column in schema.columns},
+        validation=_validation(table),
         dropped=dataset.dropped,
         findings=list(table.findings),
     )

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tepal.arrays import Bools
+from tepal.arrays import Bools, Ints
+from tepal.data.structure.evidence import class_agreement
 from tepal.errors import RunError
 from tepal.families import ALL_FAMILIES, BASELINE
 from tepal.mentions import option
@@ -13,6 +14,8 @@ from tepal.search.result import SearchResult
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.select import Selection, select
 from tepal.training.plan import Plan
+
+_LONG_RUNS = 0.5  # the agreement of neighbours
 
 
 def _countable(plan: Plan, found: SearchResult) -> Bools:
@@ -24,13 +27,26 @@ def _countable(plan: Plan, found: SearchResult) -> Bools:
     return ~np.isin(rows, found.halving_rows)
 
 
+def _alike_rows(plan: Plan) -> Ints:
+    """In time order, a run of one class is worth little more than one row, if runs are long."""
+    dataset, rows = plan.dataset, plan.folds.rows
+    if dataset.fold_groups is not None:
+        return dataset.fold_groups[rows]
+    if dataset.times is None:
+        return rows
+    order = np.argsort(dataset.times[rows], kind="stable")
+    labels, runs = dataset.labels[rows[order]], np.empty_like(rows)
+    runs[order] = np.cumsum(np.diff(labels, prepend=labels[0]) != 0)
+    return runs if class_agreement(np.arange(len(rows)) // 2, labels) > _LONG_RUNS else rows
+
+
 def out_of_fold_of(plan: Plan, found: SearchResult) -> OutOfFold:
     dataset, rows = plan.dataset, plan.folds.rows
     return OutOfFold(
         log_proba=found.log_proba,
         labels=dataset.labels[rows],
         weights=plan.data.weights[rows],
-        groups=rows if dataset.fold_groups is None else dataset.fold_groups[rows],
+        groups=_alike_rows(plan),
         folds=plan.folds.numbers,
         countable=_countable(plan, found),
         class_seen=plan.folds.class_seen(dataset.labels),

@@ -11,19 +11,19 @@ from tepal.options import Metric
 from tepal.record.internals import ValidationScore
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
-from tepal.report.wording import metric_title
+from tepal.report.wording import is_percentage, metric_title
 
 _MOST_EPOCHS = 250
 
 
 def _style(metric: Metric) -> str:
-    return ".1%" if metric.endswith("accuracy") else ".3f"
+    return ".1%" if is_percentage(metric) else ".3f"
 
 
 def _score(field: str, metric: Metric, titled: bool = True) -> Spec:
     """Better is always up."""
     scale = {"reverse": gain(metric, 1) < 0, "padding": 16}
-    style = ".1~%" if metric.endswith("accuracy") else ".3~f"
+    style = ".1~%" if is_percentage(metric) else ".3~f"
     return g.quantity(
         field, metric_title(metric) if titled else None, scale=scale, format=style, tickCount=4
     )

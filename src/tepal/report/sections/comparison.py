@@ -25,6 +25,7 @@ from tepal.report.blocks import (
 from tepal.report.charts import bars, trends
 from tepal.report.charts.grammar import share_range
 from tepal.report.sections.tuning import tuning_blocks
+from tepal.report.summary import leaderboard_key, mark_of, saved_first
 from tepal.report.wording import capital, joined, metric_title, number, points, score_cell, when
 from tepal.wording import counted, quoted
 
@@ -34,9 +35,13 @@ _ONE_CLASS = "the scored rows lack a class that it needs"
 
 def _method(run: Comparison) -> str:
     splits = run.splits
-    how = f"{splits.folds} {'blocks in time order' if splits.in_time_order else 'folds'}"
+    how = f"{splits.folds} {'blocks in time order' if run.validation.kind == 'time' else 'folds'}"
     how += when(splits.repeats > 1, f", repeated {splits.repeats} times")
-    how += f", with the rows of each {quoted(splits.group)} kept together" if splits.group else ""
+    if group := run.validation.group:
+        how += (
+            f", with the rows of each {'subject' if run.validation.is_stem else quoted(group)} "
+            "kept together"
+        )
     return f"tepal tried {counted(len(run.candidates) - 1, 'setting')} on {how}."
 
 
@@ -48,13 +53,13 @@ def _averaging(run: Comparison) -> str:
     return f"The positive class, for F1 and ROC AUC, is {name}."
 
 
-def _leaderboard(run: Comparison, name: str) -> TableBlock:
-    objective, rows = run.options.metric, []
+def _leaderboard(run: Comparison, place: int) -> TableBlock:
+    objective, rows, is_first = run.options.metric, [], not place
     metrics = list(dict.fromkeys([*_COLUMNS, *([objective] if objective != "accuracy" else [])]))
     models = [row for row in run.leaderboard if not row.is_baseline] or run.leaderboard
     low, high = share_range([[row.accuracy.low, row.accuracy.high] for row in models])
-    for rank, row in enumerate(run.leaderboard, 1):
-        badge = "chosen" if row.model == run.winner else when(row.tied_with_best, "tied")
+    for rank, row in saved_first(run):
+        badge = mark_of(run, row) if is_first or row.model != run.winner else "chosen"
         ends = [row.accuracy.low, row.accuracy.value, row.accuracy.high]
         left, middle, right = (max((end - low) / (high - low), 0) for end in ends)
         rows.append(
@@ -75,11 +80,11 @@ def _leaderboard(run: Comparison, name: str) -> TableBlock:
         + (f"{tied} more tie{'s' * (tied == 1)} with it." if tied else "no other ties with it."),
         ["Rank", "Model", "Accuracy", "95% interval", *titles, "Seconds"],
         rows,
-        name=name,
+        name="leaderboard" if is_first else f"leaderboard-{place + 1}",
         footnote=joined(
+            leaderboard_key(run),
             "Scores allow for the luck of picking each model's best setting: the choice is redone "
-            "in many resamples and scored on the rows that each left out. The figure to expect "
-            "also allows for picking the winner.",
+            "in many resamples and scored on the rows that each left out.",
             "ROC AUC comes from held-out probabilities"
             + ("." if objective == "roc_auc" else ", without that correction."),
             _averaging(run),
@@ -160,7 +165,7 @@ def comparison_section(runs: Sequence[Comparison]) -> Section:
             run.options.name,
             [
                 *([TextBlock(paragraphs=[run.options.about])] if run.options.about else []),
-                _leaderboard(run, f"leaderboard-{place + 1}" if place else "leaderboard"),
+                _leaderboard(run, place),
                 *_skipped(run),
                 _overfitting(run),
                 *_cost(run),

@@ -11,6 +11,7 @@ from tepal.record.comparison import CandidateResult, Comparison
 from tepal.report.blocks import Block, Cell, Chart, Choice, Key, TableBlock, Width, switch
 from tepal.report.charts import trends
 from tepal.report.wording import (
+    is_percentage,
     joined,
     metric_title,
     points,
@@ -101,7 +102,7 @@ def _effects(model: str, tried: list[CandidateResult], metric: Metric) -> Iterat
         return
     name = max(reaches, key=lambda each: reaches[each][0])
     reach, value = reaches[name]
-    amount = points(reach) if metric.endswith("accuracy") else f"{reach:.3f}"
+    amount = points(reach) if is_percentage(metric) else f"{reach:.3f}"
     sentence = (
         f"{name} matters most: it moves {TITLES[metric]} by {amount}, and is best at {value}."
     )

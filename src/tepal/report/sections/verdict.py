@@ -1,13 +1,12 @@
 """The answer: which model, how well it will do, and what to beware of."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from tepal.metrics import TITLES, Interval
 from tepal.options import Metric
 from tepal.record.comparison import Comparison
-from tepal.report.summary import further_sentences, verdict_sentence
-from tepal.report.wording import score
-from tepal.wording import listed
+from tepal.report.summary import caveat, further_sentences, lead_metric, span, verdict_sentence
+from tepal.report.wording import is_percentage, metric_title, score
 
 
 @dataclass(frozen=True)
@@ -21,43 +20,41 @@ class Tile:
 class Answer:
     sentence: str
     tiles: list[Tile]
-    accuracy: Interval
+    lead: Interval  # it and `guessing` are placed from 0 to 1 between `ends`
     guessing: float
+    ends: tuple[str, str]
+    caveat: str
     notes: list[str]
 
 
-def _ties(run: Comparison) -> str:
-    metric, best = TITLES[run.options.metric], run.leaderboard[0]
-    tied = [row.model for row in run.leaderboard[1:] if row.tied_with_best]
-    if run.winner != best.model:
-        standing = "ties with it" if run.chosen.tied_with_best else "is clearly behind it"
-        return f"By {metric}, {best.model} ranks first, and {run.winner} {standing}."
-    if not tied:
-        return f"It ranks first by {metric}, clearly ahead of every other model."
-    verb = "ties" if len(tied) == 1 else "tie"
-    return (
-        f"It ranks first by {metric}, but {listed(tied)} {verb} with it: "
-        "these rows cannot tell them apart."
+def _gain(run: Comparison, metric: Metric) -> Tile:
+    gain, guess = (
+        run.expected[metric].value - run.guessing[metric],
+        score(metric, run.guessing[metric]),
     )
+    if is_percentage(metric):
+        value, note = f"{round(100 * gain, 1) + 0.0:+.1f}", f"points, from {guess}"
+    else:
+        value, note = f"{round(gain, 3) + 0.0:+.3f}", f"from {guess}"
+    return Tile("Gain over guessing", value.replace("-", "−"), note)
 
 
 def answer_of(run: Comparison) -> Answer:
-    expected, guessing = run.expected, run.baseline.accuracy.value
+    metric, expected = lead_metric(run), run.expected
 
-    def tile(label: str, metric: Metric) -> Tile:
-        interval = expected[metric]
-        span = f"{score(metric, interval.low)} to {score(metric, interval.high)}"
-        return Tile(label, score(metric, interval.value), span)
+    def tile(label: str, name: Metric) -> Tile:
+        return Tile(label, score(name, expected[name].value), span(expected, name))
 
-    gain = round(100 * (expected["accuracy"].value - guessing), 1) + 0.0
+    second: Metric = "balanced_accuracy" if metric == "accuracy" else "accuracy"
     tiles = [
-        tile("Expected accuracy", "accuracy"),
-        Tile(
-            "Gain over guessing", f"{gain:+.1f}".replace("-", "−"), f"points, from {guessing:.1%}"
-        ),
-        tile("Balanced accuracy", "balanced_accuracy"),
-        tile("Log loss", "log_loss"),
-        Tile("Chosen model", run.winner, run.chosen.title),
+        tile(f"Expected {TITLES[metric]}", metric),
+        _gain(run, metric),
+        *(tile(metric_title(name), name) for name in (second, "log_loss")),
+        Tile("Saved model", run.winner, run.chosen.title),
     ]
-    notes = [_ties(run), *further_sentences(run)]
-    return Answer(verdict_sentence(run), tiles, expected["accuracy"], guessing, notes)
+    lead = Interval(*(max(end, 0) for end in astuple(expected[metric])))
+    ends = ("0%", "100%") if is_percentage(metric) else ("0", "1")
+    notes = [each for each in further_sentences(run) if each != caveat(run)]
+    return Answer(
+        verdict_sentence(run), tiles, lead, run.guessing[metric], ends, caveat(run), notes
+    )

@@ -16,37 +16,45 @@ from tepal.report.wording import (
     class_cell,
     count_cell,
     joined,
+    number,
     points,
     sampled,
     score_cell,
     value_cell,
     when,
 )
-from tepal.wording import counted, listed, quoted
+from tepal.wording import counted, listed, named, quoted
 
 _MOST_BARS = 15
 _NEGLIGIBLE_GAIN = 0.005
 
 
-def importance(found: PermutationImportance | Reason, inputs: int) -> Block:
+def importance(run: Comparison, found: PermutationImportance | Reason, inputs: int) -> Block:
     title = "What it leans on"
     if not isinstance(found, PermutationImportance):
         return missing(title, found, "half")
-    order, metric = np.argsort(-found.drops, kind="stable")[:_MOST_BARS], TITLES[found.metric]
-    names = [found.inputs[place] for place in order]
-    clear = found.drops > Z * found.errors
-    sentence = f"Shuffling any one input makes no clear difference to its {metric}."
-    if clear.any():
+    order = np.argsort(-found.rises, kind="stable")[:_MOST_BARS]
+    names, clear = [found.inputs[place] for place in order], found.rises > Z * found.errors
+    most = (
+        f"Shuffling {quoted(names[0])} costs most: log loss rises by {number(found.rises.max(), 2)}"
+    )
+    if not run.beats_guessing:
+        sentence = "The model does not clearly beat guessing, so what it leans on may be noise."
+    elif found.rises.max() <= 0:
+        sentence = "No single input raises its log loss when shuffled; others may cover for each."
+    elif not clear.any():
+        sentence = f"{most}. These rows are too few to be sure of any one input."
+    else:
+        count = "each" if clear.all() else clear.sum()
         sentence = (
-            f"Shuffling {quoted(names[0])} costs most: {points(found.drops.max())} of {metric}. "
-            f"The loss is beyond chance for {'each' if clear.all() else clear.sum()} of the "
-            f"{counted(len(clear), 'input')} tested."
+            f"{most}. The rise is beyond chance for {count} of the {counted(len(clear), 'input')} "
+            "tested."
         )
-    drops, reach = 100 * found.drops[order], 100 * Z * found.errors[order]
+    rises, reach = found.rises[order], Z * found.errors[order]
     return Chart(
         title,
         sentence,
-        [bars.amounts(names, drops, f"Points of {metric} lost", ".1~f", reach)],
+        [bars.amounts(names, rises, "Rise in log loss", ".3~f", reach)],
         width="half",
         footnote=joined(
             f"Permutation importance on {found.scored_rows:,} rows that it did not train on, "
@@ -92,8 +100,13 @@ def _hard_rows(
     run: Comparison, hard: HardRows, scored: int, profile: DataProfile | Reason
 ) -> Block:
     title = "Rows that most models get wrong"
+    missed = when(
+        hard.missed_classes,
+        f"They miss most rows of {named(run.classes[code] for code in hard.missed_classes)}, "
+        "which says nothing about any one label, so those are not listed.",
+    )
     if not hard.count:
-        return TextBlock(title, ["There are none: most models get every held-out row right."])
+        return TextBlock(title, [joined("No row stands out as at odds with its class.", missed)])
     rows = [
         [
             count_cell(each.row.number),
@@ -112,8 +125,12 @@ def _hard_rows(
             cells += map(value_cell, columns, each.row.values)
     return TableBlock(
         title,
-        f"More than half of the models miss {counted(hard.count, 'row')} "
-        f"({hard.count / scored:.1%}). Check such rows: they may be mislabelled.",
+        joined(
+            f"Most models miss {counted(hard.count, 'row')} ({hard.count / scored:.1%}) that "
+            f"look{when(hard.count == 1, 's')} unlike the class given. Check for a wrong label, "
+            "though classes may also overlap.",
+            missed,
+        ),
         header,
         rows,
         name="hard-rows",
@@ -130,7 +147,7 @@ def why_section(run: Comparison, profile: DataProfile | Reason) -> Section:
     found = run.diagnostics
     if isinstance(found, Diagnostics) and found.chosen:
         blocks = [
-            importance(found.chosen.importance, found.inputs),
+            importance(run, found.chosen.importance, found.inputs),
             learning_curve(found.chosen.learning_curve, found.inputs),
             _hard_rows(run, found.chosen.hard_rows, found.scored_rows, profile),
         ]
