@@ -45,6 +45,10 @@ def test_a_subject_is_found_however_it_is_written(name, cells, dropped):
     assert name not in table.to_json()["features"]
 
 
+def test_a_dozen_rows_are_enough_if_the_name_is_plain():
+    assert validation(subjects(4, 3).assign(patient=np.arange(12) // 3)) == ("group", "patient")
+
+
 def test_a_handful_of_subjects_of_mixed_classes_is_enough():
     frame = subjects(count=5, each=60, mixed=True)
     assert validation(frame.assign(device=np.arange(300) // 60)) == ("group", "device")

@@ -100,6 +100,7 @@ def test_a_found_time_sets_the_headline():
     run = tepal.compare(in_time(), "label", **QUICK)
     assert run.expected["accuracy"]["low"] < 0.5 < 0.75 < run.expected_shuffled["accuracy"]["value"]
     assert "of later rows right" in repr(run)
+    assert run.model.manifest.expected_for == "later rows"
 
 
 def test_order_alone_adds_the_figure_for_blocks():

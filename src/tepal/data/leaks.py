@@ -162,13 +162,10 @@ def leak_findings(
     parts = [
         f"{quoted(name)} is {what} for {quoted(classes[at])}" for name, (what, at) in marks.items()
     ]
-    parts += [
-        f"{quoted(it)} follows from the class"
-        for it in class_flags(rest, labels)[0]
-        if it not in marks
-    ]
+    if flags := [it for it in class_flags(rest, labels)[0] if it not in marks]:
+        parts.append(f"{named(flags)} {'follows' if len(flags) == 1 else 'follow'} from the class")
     if parts:
-        stayed = "It stayed in." if len(parts) == 1 else "They stayed in."
+        stayed = "It stayed in." if len(marks) + len(flags) == 1 else "They stayed in."
         yield Finding("marks_class", f"{listed(parts)}. {stayed} {_ADVICE}", serious=True)
     if not telling and (pair := _telling_pair(rest, labels, rows)):
         message = f"{named(pair)} together give the class almost perfectly, and stayed in."

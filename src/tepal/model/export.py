@@ -127,5 +127,6 @@ def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
         "outputs": {"label": label, "probabilities": probabilities},
         "conventions": _CONVENTIONS,
         "expected": model.archive.manifest.to_json()["expected"],
+        "expected_for": model.manifest.expected_for,
     }
     return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}

@@ -1,7 +1,7 @@
 """What a saved model says of itself."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from tepal.data.schema import Schema
 from tepal.metrics import Estimates, Interval
@@ -23,6 +23,8 @@ class Manifest:
     positive: str | None = None
     rule: list[float] | None = None  # the predicted class maximises probability × this
     expected: Estimates | None = None
+    expected_for: Literal["new rows", "later rows", "new groups"] = "new rows"
+    guessing: float | None = None  # the accuracy of always answering the commonest class
     rows: int | None = None
     profile: Profile | None = None
     drawn_inputs: list[int] | None = None  # a blank in these is averaged over likely values

@@ -82,7 +82,7 @@ def _other_figure(run: Comparison, estimates: Estimates) -> str:
 def caveat(run: Comparison) -> str:
     """The figure under the other folds, and whom each is for."""
     if run.expected_shuffled:
-        whom = f"more rows from a {_subject(run)} that is already in this table"
+        whom = f"more rows from any {_subject(run)} that is already in this table"
         if run.validation.kind == "time":
             whom = "rows from within the period that this table covers"
         figure = _other_figure(run, run.expected_shuffled)

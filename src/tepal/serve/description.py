@@ -9,7 +9,7 @@ from tepal.model.profile import ColumnProfile, Profile
 from tepal.serve.iris import flower_of
 from tepal.serve.limits import Limits
 
-_FACTS = ("winner", "metric", "positive", "expected", "rows")
+_FACTS = ("winner", "metric", "positive", "expected", "expected_for", "guessing", "rows")
 _COLUMN_FACTS = ("name", "kind", "levels", "low", "high", "unit")
 
 

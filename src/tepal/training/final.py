@@ -116,6 +116,12 @@ def _manifest(plan: Plan, selection: Selection) -> Manifest:
         positive=None if positive is None else dataset.schema.classes[positive],
         rule=list(rule) if rule else None,
         expected=selection.expected,
+        expected_for="later rows"
+        if dataset.time
+        else "new groups"
+        if dataset.group
+        else "new rows",
+        guessing=selection.guessing["accuracy"],
         rows=len(plan.train),
         profile=profile_of(dataset.schema, dataset.values[rows], dataset.labels[rows]),
     )

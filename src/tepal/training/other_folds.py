@@ -69,7 +69,8 @@ def expected_shuffled(context: SearchContext, final: FinalModel) -> Estimates | 
         plan.train, plan.dataset.labels, None, count=count, repeats=1, seed=plan.seed
     )
     folds = Folds(folds.each[:1]) if len(plan.train) > _MANY_ROWS else folds
-    local = [each for each in plan.models.singles if ALL_FAMILIES[each.family].is_local]
+    rivals = plan.models.singles if plan.options.pick in (None, "simplest") else []
+    local = [each for each in rivals if ALL_FAMILIES[each.family].is_local]
     firsts = first_by_model(expand_grids(local)[1]).values()
     models = [replace(fit.model, grid=list(fit.settings), exhaustive=True) for fit in firsts]
     models += [each for each in _members(final) if each.name not in {it.name for it in local}]

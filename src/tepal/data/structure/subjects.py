@@ -187,7 +187,9 @@ def find_subjects(
         is_sure = subjects.prior == "named" or _is_pure(subjects, table.all_labels)
         if not is_sure and subjects.column in numbers and _is_measurement(codes, rows):
             continue
-        if (is_sure and rows.has_alike_classes(codes)) or rows.has_alike_inputs(codes):
+        # On a dozen rows even perfect agreement cannot pass the permutation test.
+        is_plain = is_sure and class_agreement(codes, rows.labels) > _PURE
+        if is_plain or (is_sure and rows.has_alike_classes(codes)) or rows.has_alike_inputs(codes):
             dependent.append((subjects, is_sure, rows.question("group", codes)))
     accepted = []
     for subjects, is_sure, question in dependent[:_MOST_PROBED]:

@@ -68,8 +68,9 @@ function showHeading() {
   const accuracy = model.expected?.accuracy;
   if (!accuracy) return;
   const [value, low, high] = ["value", "low", "high"].map((it) => (100 * accuracy[it]).toFixed(1));
+  const guess = model.guessing ? `, against ${(100 * model.guessing).toFixed(1)}% for guessing` : "";
   byId("about").textContent =
-    `Expected accuracy on new rows: ${value}% (95% interval ${low} to ${high}). ` +
+    `Expected accuracy on ${model.expected_for}: ${value}% (95% interval ${low} to ${high})${guess}. ` +
     `Model: ${model.winner}, trained on ${model.rows.toLocaleString("en")} rows.`;
 }
 
