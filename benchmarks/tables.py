@@ -93,7 +93,7 @@ def suite() -> list[Split]:
     return _split(SHARED / "data/suite")
 
 
-def _made(name: str, makers: Mapping[str, Callable[[], pd.DataFrame]]) -> list[Split]:
+def made(name: str, makers: Mapping[str, Callable[[], pd.DataFrame]]) -> list[Split]:
     source = WORK / name
     if not (source / "manifest.csv").exists():
         source.mkdir(parents=True, exist_ok=True)
@@ -105,11 +105,11 @@ def _made(name: str, makers: Mapping[str, Callable[[], pd.DataFrame]]) -> list[S
 
 
 def shapes() -> list[Split]:
-    return _made("shapes", SHAPES)
+    return made("shapes", SHAPES)
 
 
 def unseen() -> list[Split]:
-    return _made("unseen", {name: partial(_from_modeldata, name) for name in UNSEEN})
+    return made("unseen", {name: partial(_from_modeldata, name) for name in UNSEEN})
 
 
 def large(rows: int = 1_000_000, columns: int = 20) -> Split:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, TypeVar
@@ -21,6 +21,7 @@ from tepal.store.origin import Origins
 
 Folder = str | os.PathLike[str]
 Names = str | Sequence[str | int]
+ByColumn = Mapping[Any, Any]
 _Result = TypeVar("_Result", bound=Exploration)
 
 
@@ -30,7 +31,9 @@ def compare(
     *,
     drop: Names | None = None,
     keep: Names | None = None,
-    missing: Names | None = None,
+    missing: Names | ByColumn | None = None,
+    type: Names | ByColumn | None = None,
+    header: int | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
@@ -79,8 +82,13 @@ def compare(
         The class column: a name, or a position from 1. Needed unless one is evidently the class.
     drop, keep : str or list, optional
         Columns to leave out, or to use although the audit would not.
-    missing : str or list, optional
-        The marks for a gap.
+    missing : str, list or dict, optional
+        The marks for a gap. `{"age": -9}` or `"age=-9"` is for one column.
+    type : dict, str or list, optional
+        Kinds of columns, as in `{"zip": "category"}` or `"zip=category"`: number, category, date,
+        text or list.
+    header : int, optional
+        The line of the file that holds the names; 0 for none.
     sheet : str or int, optional
         The sheet of a workbook.
     encoding : str, optional
@@ -192,7 +200,9 @@ def explore(
     *,
     drop: Names | None = None,
     keep: Names | None = None,
-    missing: Names | None = None,
+    missing: Names | ByColumn | None = None,
+    type: Names | ByColumn | None = None,
+    header: int | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
@@ -211,9 +221,9 @@ def explore(
     ----------
     data : path, frame or array, default="iris"
         The table, with its class column.
-    target, drop, keep, missing, sheet, encoding, decimal, dates, keep_every_class : optional
+    target, drop, keep, missing, type, header, sheet, encoding, decimal, dates : optional
         How to read it, as for `compare`.
-    weight, group, time, outliers, out, overwrite : optional
+    keep_every_class, weight, group, time, outliers, out, overwrite : optional
         As for `compare`.
 
     Returns

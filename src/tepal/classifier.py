@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tepal.api import Names, compare
+from tepal.api import ByColumn, Names, compare
 from tepal.arrays import Floats, Ints
 from tepal.errors import InputError
 from tepal.io.cells import cell_text, from_numpy, text_array
@@ -33,7 +33,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     models, metric, effort, time_limit, folds, holdout, pick, positive : optional
         What to compare and how to judge it, as for `tepal.compare`.
-    weight, group, time, drop, keep, missing, decimal, dates, outliers, scheduler : optional
+    weight, group, time, drop, keep, missing, type, decimal, dates, outliers, scheduler : optional
         As for `tepal.compare`.
     diagnostics : bool, default=False
         True makes the further fits behind `run_.importances` and some charts of the report.
@@ -74,7 +74,8 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         time: str | None = None,
         drop: Names | None = None,
         keep: Names | None = None,
-        missing: Names | None = None,
+        missing: Names | ByColumn | None = None,
+        type: Names | ByColumn | None = None,
         decimal: str | None = None,
         dates: str | None = None,
         outliers: str = "keep",
@@ -97,6 +98,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.drop = drop
         self.keep = keep
         self.missing = missing
+        self.type = type
         self.decimal = decimal
         self.dates = dates
         self.outliers = outliers

@@ -8,11 +8,11 @@ from tepal.mentions import Style, spell
 # fmt: off
 FindingKind = Literal[
     # Reading the file
-    "blank_rows", "encoding", "footer_rows", "header", "repeated_names", "row_names", "sheet",
-    "short_rows", "table_changed", "title_rows", "units_row",
+    "blank_rows", "encoding", "footer_rows", "formulas", "header", "repeated_names", "row_names",
+    "row_weights", "sheet", "short_rows", "table_changed", "title_rows", "units_row",
     # Typing the columns
-    "date_spelling", "gap_marks", "gap_word_kept", "gaps", "infinite", "number_spelling",
-    "placeholder", "stray_words", "tidied",
+    "codes", "date_spelling", "gap_marks", "gap_word_kept", "gaps", "infinite", "limits",
+    "list", "number_spelling", "placeholder", "stray_words", "text", "tidied",
     # The class
     "no_class", "rare_class", "similar_classes", "small_class", "target", "tiny_table",
     # The audit

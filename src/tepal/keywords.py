@@ -56,10 +56,9 @@ def study_of(keywords: Mapping[str, Any]) -> Study:
     options = {
         it: _native(value) for it, value in keywords.items() if it in _KEYS and value is not None
     }
-    for name in {"drop", "keep", "missing"} & set(options):
-        options[name] = (
-            [options[name]] if isinstance(options[name], str | int) else list(options[name])
-        )
+    for name in {"drop", "keep", "missing", "type"} & set(options):
+        if not isinstance(given := options[name], dict):
+            options[name] = [given] if isinstance(given, str | int | float) else list(given)
     if isinstance(folds := options.get("folds"), str) and folds.lstrip("-").isdecimal():
         options["folds"] = int(folds)
     if (models := options.pop("models", None)) is not None:

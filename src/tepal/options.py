@@ -14,6 +14,7 @@ from tepal.mentions import option
 FORMAT = 1
 OWN_ESTIMATOR = "estimator"  # the family of an estimator passed in from Python
 
+Kind = Literal["number", "category", "date", "text", "list"]
 Effort = Literal["quick", "normal", "thorough"]
 Metric = Literal["log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "mcc"]
 Outliers = Literal["keep", "drop", "drop-everywhere"]
@@ -47,6 +48,14 @@ def _text(given: Any) -> Any:
     return str(given) if type(given) in (int, float, bool) else given
 
 
+def _by_column(given: Any) -> Any:
+    """A mapping from columns stands for entries such as `age=-9`."""
+    if not isinstance(given, dict):
+        return _text(given)
+    lists = {name: it if isinstance(it, list | tuple) else [it] for name, it in given.items()}
+    return [f"{name}={','.join(map(str, own))}" for name, own in lists.items()]
+
+
 def _option(
     default: Any,
     help: str = "",
@@ -77,8 +86,17 @@ class TableOptions:
     drop: list[str] = _option([], "Columns to leave out, separated by commas.", tidy=_text)
     keep: list[str] = _option([], "Columns to use even if the audit objects.", tidy=_text)
     missing: list[str] | None = _option(
-        None, "The marks for a gap, separated by commas.", tidy=_text
+        None,
+        "The marks for a gap, separated by commas. COLUMN=MARK is for one column.",
+        tidy=_by_column,
     )
+    type: list[str] = _option(
+        [],
+        "A column's kind: number, category, date, text or list.",
+        metavar="COLUMN=KIND",
+        tidy=_by_column,
+    )
+    header: int | None = _option(None, "The line that holds the names; 0 for none.", ge=0)
     sheet: str | int | None = _option(
         None, "The sheet of a workbook, by name or position.", wanted="a sheet's name or position"
     )

@@ -9,9 +9,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def quoted(text: str) -> str:
     """The user's text, cut short and without the control characters that a terminal obeys."""
-    shown = text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
+    shown = shortened(text, _LONGEST_SHOWN)
     return "'" + "".join(letter if letter.isprintable() else " " for letter in shown) + "'"
 
 

@@ -25,7 +25,11 @@ def random():
         ("n", np.sort(random().choice(2 * ROWS, ROWS, replace=False)), "numbers the rows"),
         ("PatientID", random().integers(10**6, 10**7, ROWS), "identifier"),
         ("crate", [f"CR-{n * 37}" for n in range(ROWS)], "identifier"),
-        ("story", [f"the plank was sold on day {n % 90}" for n in range(ROWS)], "free text"),
+        (
+            "story",
+            [f"{n} {n + 1} {n + 2} {n + 3}" for n in range(1000, 9000, 8000 // ROWS)][:ROWS],
+            "no word",
+        ),
         ("yard", ["north"] * ROWS, "one value"),
         ("spare", [None] * ROWS, "empty"),
         ("bay", np.array(["x", "y", "z"])[KINDS], "class under other names"),

@@ -47,7 +47,7 @@ def test_spellings_of_a_number(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "1-2", "1.2.3", "12 34", "A11", "1_000", "5more", "<0.5", "--1"]
+    "text", ["", "1-2", "1.2.3", "12 34", "A11", "1_000", "5more", "<<1", "--1"]
 )
 def test_what_is_no_number(text):
     assert math.isnan(parse_number(text))
@@ -57,7 +57,7 @@ def test_what_is_no_number(text):
     "text",
     [
         *("2024-01-31", "2024/1/31", "31.01.24", "31/1/2024", "31-Jan-24", "31JAN2024"),
-        *("January 31st, 2024", "Wed, 31 Jan 2024", "2024-01-31T01:00:00+01:00"),
+        *("January 31st, 2024", "Wed, 31 Jan 2024", "2024-01-31T00:00:00+01:00"),
         "31/01/2024 12:00 AM",
     ],
 )
@@ -147,6 +147,5 @@ def test_slips_are_tidied_and_distinctions_survive(counts, levels):
 
 def test_the_users_marks_replace_the_usual_ones():
     assert "NA" in with_column(["EU"] * 30 + ["NA"], missing=["x"]).schema.columns[0].levels
-    lengths = ["-999.0", "?", *planks(30)["length"]]
-    assert 'missing="-999"' in said(with_column(lengths), "placeholder")
-    assert np.isnan(with_column(lengths, missing=["-999"]).values[:, 0]).sum() == 2
+    lengths = ["-1.0", "?", *planks(30)["length"]]
+    assert np.isnan(with_column(lengths, missing=["-1"]).values[:, 0]).sum() == 2

@@ -10,7 +10,7 @@ from support.made_up import as_text
 
 from tepal.data.load import load_dataset
 from tepal.io.cells import text_array
-from tepal.io.numbers import read_numbers
+from tepal.io.numbers import parse_number, read_numbers
 from tepal.io.read import Upload
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
@@ -85,5 +85,5 @@ def test_a_random_table_reads_back(
 )
 def test_a_column_and_single_cells_give_the_same_numbers(texts, decimal):
     np.testing.assert_array_equal(
-        read_numbers(text_array(texts), decimal), read_numbers(texts, decimal)
+        read_numbers(text_array(texts), decimal).values, [parse_number(it, decimal) for it in texts]
     )

@@ -9,8 +9,8 @@ from tepal.data.load import load_dataset
 
 pytestmark = needs_shared
 
-# The list calls these a judgement. Dates and ordinary categories are inputs.
-KEPT_BY_CHOICE = {"penguins_raw.csv": {"studyName", "Date Egg"}}
+# The list calls these a judgement. Dates, ordinary categories and text are inputs.
+KEPT_BY_CHOICE = {"penguins_raw.csv": {"studyName", "Date Egg", "Comments"}}
 # More than one column could be the class, so tepal must ask.
 AMBIGUOUS = {"seaborn_titanic.csv", "german.data"}
 

@@ -67,7 +67,7 @@ def test_a_row_gets_the_same_answer_in_every_form(model, form, rows):
 
 
 def test_prediction_types_cells_as_training_did(model):
-    probabilities, _ = model.run(load_dataset(planks(), target="wood").values)
+    probabilities, _ = model.run(load_dataset(planks(), target="wood").values, {})
     np.testing.assert_array_equal(model.predict_proba(planks()), probabilities)
 
 
@@ -133,15 +133,17 @@ def test_the_training_spelling_settles_a_doubt():
         np.testing.assert_array_equal(found, expected)
 
 
-def test_dates_follow_the_file_then_training():
+def test_dates_follow_training_and_a_contradiction_is_told():
     def trained_on(form):
         days = pd.date_range("2024-01-01", periods=60, freq="5D")
         return centre_model(upload({"day": days.strftime(form), "y": [0] * 30 + [1] * 30}))
 
     american = trained_on("%m/%d/%Y")
     expected = american.predict_proba({"day": pd.Timestamp("2024-02-09")})[0]
-    for days in (["02/09/2024"], ["09/02/2024", "31/01/2024"], ["9 Feb 2024"], [45331]):
+    for days in (["02/09/2024"], ["02/09/2024", "31/01/2024"], ["9 Feb 2024"], [45331]):
         np.testing.assert_array_equal(american.predict_proba({"day": days})[0], expected)
+    with pytest.warns(TepalWarning, match="read month first.*the other way round"):
+        american.predict({"day": ["02/09/2024", "31/01/2024"]})
     with pytest.raises(InputError, match="day or the month"):
         trained_on("%Y-%m-%d").predict({"day": "02/09/2024"})
 

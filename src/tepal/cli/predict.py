@@ -66,7 +66,7 @@ def predict(
             raise InputError(f"--output {output} would replace the input. Give another name.")
         with replacing(output) as target:
             warnings = saved.write_predictions(
-                file, target, output.suffix, sheet=sheet, encoding=encoding
+                file, target, output.suffix, sheet=sheet, encoding=encoding, for_excel=True
             )
         print(f"Wrote {output}", file=sys.stderr)
     _warn(warnings)

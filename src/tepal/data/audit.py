@@ -18,15 +18,15 @@ from tepal.findings import Finding, FindingKind
 from tepal.io import limits
 from tepal.io.cells import from_numpy
 from tepal.mentions import option
-from tepal.wording import counted, listed, named, quoted
+from tepal.wording import listed, named, quoted
 
-_PLACEHOLDERS = (-99999, -9999, -999, -99, 999, 9999, 99999)
 # For each reason to leave columns out: the kind of finding, and the words for several columns.
 _REASONS: dict[str, tuple[FindingKind, str]] = {
     screen.EMPTY: ("empty", "are empty"),
     screen.CONSTANT: ("constant", "have one value each"),
     screen.IDENTIFIER: ("identifier", "look like identifiers"),
-    screen.FREE_TEXT: ("free_text", "are free text"),
+    screen.FREE_TEXT: ("free_text", screen.FREE_TEXT.replace("is text", "are texts")),
+    screen.INDEX: ("identifier", "are the index of a frame"),
     screen.TOO_MANY_LEVELS: ("many_levels", screen.TOO_MANY_LEVELS.replace("has", "have")),
     screen.CLASS_COPY: ("class_copy", "are the class under other names"),
     screen.CLASS_FLAG: ("class_copy", "together spell out the class"),
@@ -90,14 +90,13 @@ def audit_columns(
         *leak_findings(others, classes.labels, classes.names),
         *(finding for typed in inputs for finding in typed.findings),
         *_gap_findings(inputs),
-        *_placeholder_findings(inputs),
     ]
     return Audit(inputs, dropped, findings)
 
 
 def _as_levels(typed: TypedColumn) -> TypedColumn:
     """A subject's number is a name: its size must not tell the model anything."""
-    if typed.column.kind == "category":
+    if not typed.column.is_measured:
         return typed
     return as_categories(typed.name, read_levels(from_numpy(typed.values), ()))
 
@@ -147,25 +146,3 @@ def _gap_findings(inputs: Sequence[TypedColumn]) -> list[Finding]:
         )
         findings.append(Finding("gap_marks", message))
     return findings
-
-
-def _placeholder_findings(inputs: Sequence[TypedColumn]) -> list[Finding]:
-    names = defaultdict(list)
-    for typed in inputs:
-        for end in (typed.column.low, typed.column.high):
-            if end is not None and end in _PLACEHOLDERS and typed.column.kind == "number":
-                rest = np.abs(typed.values[typed.values != end])
-                if np.fmax.reduce(rest, initial=0) < abs(end) / 3 or (
-                    end < 0 and np.fmin.reduce(typed.values[typed.values != end], initial=0) >= 0
-                ):
-                    names[end].append(typed.name)
-    return [
-        Finding(
-            "placeholder",
-            f"{end:g} lies far from the other values of {counted(len(columns), 'column')} "
-            f"({named(columns)}), and was read as a number. If it marks a gap, use "
-            f"{option('missing', format(end, 'g'))}.",
-            serious=True,
-        )
-        for end, columns in names.items()
-    ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tepal.arrays import Bools, Floats, Ints
+from tepal.data.bags import BagsByInput
 from tepal.data.schema import Schema
 from tepal.findings import Finding
 
@@ -18,6 +19,7 @@ class Dataset:
     labels: Ints  # index into `schema.classes`
     row_numbers: Ints  # among the file's data rows, from 1
     outliers: Bools  # row × input: beyond 1.5 IQR
+    bags: BagsByInput = field(default_factory=dict)
     fold_groups: Ints | None = None  # rows with one code share a fold: a subject, or repeats
     group: str | None = None  # the column behind `fold_groups`, if there is one
     group_stem: str | None = None  # an example, if the groups are the stems of its values

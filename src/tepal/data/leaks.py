@@ -110,7 +110,7 @@ def _combinations(
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """The places of pairs of columns, and pair × row differences, ratios or joint levels."""
     values = np.array([each.values[rows] for each in columns])
-    is_measured = np.array([each.column.kind != "category" for each in columns])
+    is_measured = np.array([each.column.is_measured for each in columns])
     levels = np.array([np.unique(own, return_inverse=True)[1] for own in values])
     first, second = np.triu_indices(len(columns), 1)
     both = is_measured[first] & is_measured[second]

@@ -20,6 +20,7 @@ from tepal.io.words import (
     is_marked,
 )
 
+_STATE = re.compile("[A-Z]{2}")
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
 
@@ -77,6 +78,8 @@ def _gaps_among(counts: Counter[str], missing: Sequence[str] | None) -> set[str]
     def is_value(text: str) -> bool:
         if text == "-" and "+" in counts:
             return True
+        if text == "ND" and len(others) >= 3 and all(map(_STATE.fullmatch, others)):
+            return True
         share = 0.1 if text.lower() in EVERYDAY_WORDS else 0.5
         return text.lower() in MAYBE_GAPS and counts[text] >= max(2, share * usual)
 
@@ -107,14 +110,27 @@ def _slips_among(counts: dict[str, int]) -> dict[str, str]:
     return slips
 
 
+def _without_zeros(key: str) -> str:
+    """What a spreadsheet makes of `00501` or `038.90`."""
+    if not re.fullmatch(r"\d+(\.\d+)?", key):
+        return key
+    return (key.rstrip("0").rstrip(".") if "." in key else key).lstrip("0")
+
+
 class LevelMatcher:
     """Finds a level by its text, or by another spelling that fits no other level."""
 
-    def __init__(self, levels: Sequence[str]) -> None:
+    def __init__(self, levels: Sequence[str], *, ignores_zeros: bool = True) -> None:
         self._exact = {level: code for code, level in enumerate(levels)}
         keys = [fold(clean(level)) for level in levels]
         sizes = Counter(keys)
         self._loose = {key: code for code, key in enumerate(keys) if sizes[key] == 1}
+        bare = Counter(map(_without_zeros, keys))
+        self._bare = {
+            short: code
+            for code, short in enumerate(map(_without_zeros, keys))
+            if ignores_zeros and bare[short] == 1
+        }
         truth = {str(TRUTH.get(key, key)): code for key, code in self._loose.items()}
         if len(levels) == 2 and truth.keys() == {"0", "1"}:
             self._loose |= truth | {word: truth[str(value)] for word, value in TRUTH.items()}
@@ -123,4 +139,5 @@ class LevelMatcher:
         if (code := self._exact.get(text)) is not None:
             return code
         text = clean(text)
-        return self._exact.get(text, self._loose.get(fold(text)))
+        key = fold(text)
+        return self._exact.get(text, self._loose.get(key, self._bare.get(_without_zeros(key))))

@@ -13,12 +13,25 @@ from tepal.data.audit import audit_columns, screen_columns
 from tepal.data.dataset import Dataset
 from tepal.data.kinds import type_column
 from tepal.data.kinds.category import as_categories
-from tepal.data.kinds.typed import TypedColumn
+from tepal.data.kinds.typed import RawColumn, TypedColumn, bags_of
 from tepal.data.levels import read_levels
 from tepal.data.outliers import outliers_in
 from tepal.data.roles import read_folds, read_groups, read_times, read_weights
-from tepal.data.schema import Schema
-from tepal.data.screen import CLASS_COPIES, CONSTANT, EMPTY, FREE_TEXT, TIME
+from tepal.data.schema import Schema, joined_marks
+from tepal.data.screen import (
+    CLASS_COPIES,
+    CONSTANT,
+    EMPTY,
+    FREE_TEXT,
+    IDENTIFIER,
+    INDEX,
+    ROW_NUMBER,
+    SUBJECT,
+    TIME,
+    TOO_MANY_LEVELS,
+)
+from tepal.data.short_strings import as_structured
+from tepal.data.stated import Stated, positions
 from tepal.data.structure.detect import Structure, detect
 from tepal.data.structure.evidence import Probe, Rows, no_probe
 from tepal.data.structure.repeats import with_repeats
@@ -37,6 +50,7 @@ _Result = TypeVar("_Result")
 _DECIMALS = {None: None, "point": ".", "comma": ","}
 _DAY_FIRST = {None: None, "day-first": True, "month-first": False}
 _NO_EVIDENCE = (EMPTY, CONSTANT, FREE_TEXT, *CLASS_COPIES)
+_TOO_VARIED = (IDENTIFIER, TOO_MANY_LEVELS)
 _MANY_ROWS = 50_000
 _ROLES = {
     "group": "names the groups",
@@ -53,6 +67,8 @@ def load_dataset(
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     missing: Sequence[str] | None = None,
+    type: Sequence[str] = (),
+    header: int | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -70,19 +86,24 @@ def load_dataset(
     `source` is anything that `read_table` takes. "none" for `group` or `time` turns off the
     search for that structure. `keep_every_class` leaves the labels exactly as they are given.
     """
-    table = read_table(source, sheet=sheet, encoding=encoding)
+    table = read_table(source, sheet=sheet, encoding=encoding, header=header)
     table = replace(table, stated_decimal=_DECIMALS[decimal], stated_day_first=_DAY_FIRST[dates])
     _check_size(table)
-    marks = _marks(missing)
+    stated = Stated.of(table, type, missing)
+
+    def marks_at(at: int) -> tuple[str, ...] | None:
+        return joined_marks(stated.marks.get(None), stated.marks.get(at))
+
     asked = dict(zip(_ROLES, (_unless_none(group), _unless_none(time), weight, folds), strict=True))
     roles = {
         role: table.position(column, role) for role, column in asked.items() if column is not None
     }
-    to_drop, to_keep = _positions(table, drop, "drop"), _positions(table, keep, "keep")
+    to_drop, to_keep = positions(table, drop, "drop"), positions(table, keep, "keep")
     findings = [it for it in table.findings if it.kind != "blank_rows"]
     findings += _renaming_findings(table)
+    index = {at for at, name in enumerate(table.headers) if name in table.index}
     if target is None:
-        target_at, finding = choose_target(table, {*to_drop, *to_keep, *roles.values()})
+        target_at, finding = choose_target(table, {*to_drop, *to_keep, *index, *roles.values()})
         findings.append(finding)
     else:
         target_at = table.position(target, "target")
@@ -90,9 +111,13 @@ def load_dataset(
 
     used = np.ones(len(table), bool)
     if "weight" in roles:
-        used = _weighted_rows(table, roles["weight"], marks, findings)
+        used = _weighted_rows(table, roles["weight"], marks_at(roles["weight"]), findings)
     classes = read_classes(
-        table.names[target_at], table.columns[target_at], used, marks, keep_every=keep_every_class
+        table.names[target_at],
+        table.columns[target_at],
+        used,
+        marks_at(target_at),
+        keep_every=keep_every_class,
     )
     row_numbers = np.flatnonzero(classes.used) + 1
 
@@ -101,7 +126,11 @@ def load_dataset(
         return cells if len(row_numbers) == len(table) else select(cells, classes.used)
 
     def typed_at(at: int) -> TypedColumn:
-        return type_column(table.names[at], cells_at(at), table, marks)
+        own_marks = stated.marks.get(
+            at, () if at in roles.values() else None
+        )  # a weight of 999 is one
+        facts = (stated.marks.get(None), own_marks, stated.kinds.get(at))
+        return type_column(RawColumn(table.names[at], cells_at(at), table, *facts))
 
     left_out = dict.fromkeys(to_drop, f"was named in {option('drop')}")
     left_out |= {at: _ROLES[role] for role, at in roles.items() if at not in to_keep}
@@ -112,11 +141,19 @@ def load_dataset(
     )
     unnamed_first = None if table.headers[0].strip() or table.from_frame else table.names[0]
     reasons = screen_columns(offered, classes.labels, unnamed_first)
+    reasons |= {table.names[at]: INDEX for at in index - {target_at, *left_out}}
     kept = {table.names[at] for at in to_keep}
+    for at in stated.kinds:  # whoever gives a column's kind means it to be used
+        if reasons.get(table.names[at]) in (*_TOO_VARIED, ROW_NUMBER, FREE_TEXT):
+            del reasons[table.names[at]]
     if keep_every_class and len(reasons) == len(offered):  # an estimator must fit whatever it gets
         kept = set(reasons)
 
+    varied = [it for it in offered if reasons.get(it.name) in _TOO_VARIED and it.name not in kept]
+    as_texts = {it.name: text for it in varied if (text := as_structured(it, classes.labels))}
+
     structure, inputs = Structure(), [it for it in offered if it.name not in reasons.keys() - kept]
+    inputs += as_texts.values()
     if inputs and not (has_own_folds or roles.keys() & {"group", "time", "folds"}):
         evidence = [it for it in offered if reasons.get(it.name) not in _NO_EVIDENCE]
         evidence += _each(typed_at, sorted(to_drop), len(table))
@@ -124,6 +161,8 @@ def load_dataset(
         structure = detect(evidence, rows, probe, subjects=group is None, times=time is None)
         if (names := {it.name for it in inputs}) - structure.left_out.keys():
             reasons |= {name: why for name, why in structure.left_out.items() if name in names}
+    offered = [as_texts.get(it.name, it) for it in offered]
+    reasons = {name: why for name, why in reasons.items() if name not in as_texts or why == SUBJECT}
     audit = audit_columns(offered, classes, reasons, keep=kept, steering=structure.column)
     reasons = {table.names[at]: reason for at, reason in left_out.items()} | audit.dropped
     dropped = {name: reasons[name] for name in table.names if name in reasons}
@@ -140,7 +179,7 @@ def load_dataset(
     if "group" in roles:  # as text, since a long identifier does not fit a float
         at = roles["group"]
         subjects, told = read_groups(
-            as_categories(table.names[at], read_levels(cells_at(at), marks))
+            as_categories(table.names[at], read_levels(cells_at(at), marks_at(at)))
         )
         findings += told
     fold_groups = subjects.codes if subjects else None
@@ -157,9 +196,11 @@ def load_dataset(
         target=table.names[target_at],
         classes=classes.names,
         label_type=table.label_types[target_at] if table.label_types else "str",
-        missing=marks,
+        missing=stated.marks.get(None),
+        target_missing=stated.marks.get(target_at),
         layout=table.names,
         has_header=table.has_header,
+        is_header_stated=header is not None,
     )
     return Dataset(
         name=table.name,
@@ -169,6 +210,7 @@ def load_dataset(
         labels=classes.labels,
         row_numbers=row_numbers,
         outliers=_side_by_side(_each(_outliers_of, audit.inputs, len(table))),
+        bags=bags_of(audit.inputs),
         fold_groups=fold_groups,
         group=subjects.column if subjects else None,
         group_stem=subjects.example_stem if subjects else None,
@@ -211,20 +253,6 @@ def _unless_none(column: str | None) -> str | None:
     return None if str(column).lower() == "none" else column
 
 
-def _marks(missing: Sequence[str] | None) -> tuple[str, ...] | None:
-    if missing is None:
-        return None
-    given = [missing] if isinstance(missing, str) else missing
-    return tuple(clean(mark) for marks in given for mark in str(marks).split(","))
-
-
-def _positions(table: Table, columns: Sequence[str], role: str) -> set[int]:
-    names: list[str] = []
-    for entry in map(str, [columns] if isinstance(columns, str) else columns):
-        names += [entry] if table.find(entry) is not None else filter(str.strip, entry.split(","))
-    return {table.position(name, role) for name in names}
-
-
 def _check_size(table: Table) -> None:
     if not len(table):
         raise InputError(f"{table.file_name} has no rows of data. Give one row for each case.")
@@ -261,9 +289,9 @@ def _check_inputs(table: Table, inputs: Sequence[TypedColumn], dropped: dict[str
 
 
 def _weighted_rows(
-    table: Table, at: int, missing: Sequence[str] | None, findings: list[Finding]
+    table: Table, at: int, missing: tuple[str, ...] | None, findings: list[Finding]
 ) -> Bools:
-    typed = type_column(table.names[at], table.columns[at], table, missing)
+    typed = type_column(RawColumn(table.names[at], table.columns[at], table, missing, ()))
     used: Bools = (typed.values != 0) | (typed.column.kind != "number") | (not typed.values.any())
     if count := int((~used).sum()):
         findings.append(Finding("no_weight", f"Left out {counted(count, 'row')} of weight 0."))

@@ -55,10 +55,11 @@ def read_groups(typed: TypedColumn) -> tuple[Subjects, list[Finding]]:
 
 
 def read_times(typed: TypedColumn, row_numbers: Ints) -> Floats:
-    if typed.column.kind == "category":
+    if not typed.column.is_measured:
+        texts = typed.bags.texts if typed.bags else typed.column.levels
         raise InputError(
             f"The {option('time')} column {quoted(typed.name)} holds text, such as "
-            f"{quoted(typed.column.levels[0])}. Give dates such as 2024-01-31, or numbers."
+            f"{quoted(texts[0])}. Give dates such as 2024-01-31, or numbers."
         )
     return _varied(typed, "time", row_numbers)
 

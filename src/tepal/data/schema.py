@@ -1,39 +1,68 @@
 """What a model knows of its table. Saved in the manifest, so every field is plain JSON."""
 
 import sys
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
+import numpy as np
+
+from tepal.arrays import Bools
+from tepal.data.tokens import is_gram
 from tepal.io.table import ExpectedColumns, LabelType
+from tepal.options import Kind
 
-Kind = Literal["number", "category", "date"]
-
+FORMAT = 2
 UNSEEN = -1.0  # the typed value of a category that training never met
+FEWEST_ROWS = 5  # a saved word or summary from fewer would give the rows themselves away
 
 
 @dataclass(frozen=True)
 class Column:
     """One input.
 
-    Its typed value is a float: the number itself, days since 1970 for a date, or the index into
-    `levels` for a category. A gap is NaN.
+    Its typed value is a float: the number itself, days since 1970 for a date, the index into
+    `levels` for a category, or the index into its `Bags` for a text or list. A gap is NaN.
     """
 
     name: str
     kind: Kind
-    levels: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()  # of a category, or the options of a list
+    terms: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of a text
     low: float | None = None  # the training range of a number or date
     high: float | None = None
-    decimal: str = "."  # the decimal mark in training, which settles `1,234`
-    unit: str = ""  # written after the numbers in training, as in `5 kg`
+    missing: tuple[str, ...] | None = None  # marks for a gap in this column only
+    decimal: str = ""  # settles `1,234`; empty if training had no comma
+    unit: str = ""  # written after the numbers in training, as in `5 kg` or `5%`
+    short_clock: Literal["", "h:mm", "m:ss"] = ""  # what `12:30` is, among durations
+    limits: tuple[str, ...] = ()  # the commonest cells such as `<0.5`
     day_first: bool | None = None  # settles `01/02/2024`; None if training gave no sign
+    zone: str = ""  # whose clock a date is on: a name, or such as `+02:00`
+    offsets: tuple[float, ...] = ()  # from UTC in minutes, if training wrote several
+
+    @property
+    def is_measured(self) -> bool:
+        return self.kind in ("number", "date")
+
+    @property
+    def has_bags(self) -> bool:
+        return self.kind in ("text", "list")
+
+    @cached_property
+    def grams(self) -> Bools:
+        """Which terms are runs of characters."""
+        return np.array([is_gram(term) for term in self.terms], bool)
+
+    @cached_property
+    def words(self) -> Bools:
+        """Which terms are single words."""
+        return np.array([" " not in term and not is_gram(term) for term in self.terms], bool)
 
     @property
     def usual_range(self) -> tuple[float, float]:
         """Outside it a value is worth a note: it may be in other units."""
         largest = sys.float_info.max
-        if self.kind == "category":
+        if not self.is_measured:
             return 0, largest
         if self.low is None or self.high is None:
             return -largest, largest
@@ -51,23 +80,28 @@ class Schema:
     classes: tuple[str, ...]
     label_type: LabelType = "str"  # of the class column, if training was on a frame
     missing: tuple[str, ...] | None = None  # the user's own marks for a gap
+    target_missing: tuple[str, ...] | None = None
     layout: tuple[str, ...] = ()  # every column of the training table, in order
     has_header: bool = True
+    is_header_stated: bool = False
+    format: int = FORMAT  # the model format by whose rules cells are read
+
+    def marks_of(self, column: Column) -> tuple[str, ...] | None:
+        return joined_marks(self.missing, column.missing)
 
     @cached_property
     def expected_columns(self) -> ExpectedColumns:
-        return ExpectedColumns(tuple(column.name for column in self.columns), self.has_header)
+        names = tuple(column.name for column in self.columns)
+        return ExpectedColumns(names, self.has_header, self.is_header_stated)
 
     def to_json(self) -> dict[str, Any]:
-        return _as_lists(asdict(self)) | {
-            "columns": [_as_lists(asdict(column)) for column in self.columns]
-        }
+        return _as_lists(self) | {"columns": list(map(_as_lists, self.columns))}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Schema":
         """Raises KeyError, TypeError or ValueError if `saved` is not a schema."""
         columns = tuple(Column(**_fields_of(Column, column)) for column in saved["columns"])
-        schema = replace(cls(**_fields_of(cls, saved)), columns=columns)
+        schema = replace(cls(**_fields_of(cls, {"format": 1} | saved)), columns=columns)
         if not columns or any(column.kind not in get_args(Kind) for column in columns):
             raise ValueError("its inputs are not of the known kinds")
         if schema.label_type not in get_args(LabelType):
@@ -75,10 +109,17 @@ class Schema:
         return schema
 
 
-def _as_lists(entries: dict[str, Any]) -> dict[str, Any]:
-    return {key: list(it) if isinstance(it, tuple) else it for key, it in entries.items()}
+def joined_marks(*marks: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """None leaves the marks for a gap to be guessed."""
+    given = [each for each in marks if each is not None]
+    return tuple(mark for each in given for mark in each) if given else None
+
+
+def _as_lists(described: Column | Schema) -> dict[str, Any]:
+    entries = ((each.name, getattr(described, each.name)) for each in fields(described))
+    return {key: list(it) if isinstance(it, tuple) else it for key, it in entries}
 
 
 def _fields_of(kind: type[Column | Schema], saved: dict[str, Any]) -> dict[str, Any]:
-    known = {field.name: saved[field.name] for field in fields(kind) if field.name in saved}
+    known = {each.name: saved[each.name] for each in fields(kind) if each.name in saved}
     return {key: tuple(it) if isinstance(it, list) else it for key, it in known.items()}

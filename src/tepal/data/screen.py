@@ -4,6 +4,7 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.data.kinds.typed import TypedColumn
+from tepal.data.schema import FEWEST_ROWS
 from tepal.io import limits
 from tepal.io.words import can_mean_gap, name_words
 
@@ -11,7 +12,8 @@ EMPTY = "is empty"
 CONSTANT = "has one value"
 ROW_NUMBER = "numbers the rows"
 IDENTIFIER = "looks like an identifier"
-FREE_TEXT = "is free text"
+FREE_TEXT = f"is text with no word that occurs in {FEWEST_ROWS} rows"
+INDEX = "is the index of a frame"
 TOO_MANY_LEVELS = f"has more than {limits.MOST_LEVELS:,} categories"
 CLASS_COPY = "is the class under other names"
 CLASS_FLAG = "spells out the class, together with other flags"
@@ -27,7 +29,6 @@ _NUMBERED_THINGS = frozenset(
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 _NUMBER_WORDS = {"number", "no", "nr", "num", "code", "key", "index", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rownames", "rowid", "no", "nr", "#", "unnamed 0", "obs"}
-_TEXT_NAMES = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
 
 
 def has_identifier_name(name: str) -> bool:
@@ -52,7 +53,9 @@ def reason_to_drop(typed: TypedColumn, labels: Ints, *, is_unnamed_first: bool) 
         # A tick or a blank is a yes or a no, but a constant with a few holes is a constant.
         return CONSTANT if gaps.mean() < 0.05 else None
     if typed.column.kind == "category":
-        reason = _text_reason(typed, values)
+        reason = _category_reason(typed, values)
+    elif typed.column.kind == "text" and typed.column.grams.all():
+        reason = FREE_TEXT
     elif typed.column.kind == "number" and is_whole(values):
         reason = _number_reason(typed.name, values, is_unnamed_first)
     else:
@@ -60,7 +63,7 @@ def reason_to_drop(typed: TypedColumn, labels: Ints, *, is_unnamed_first: bool) 
     return reason or (CLASS_COPY if is_class_copy(typed.values, labels) else None)
 
 
-def _text_reason(typed: TypedColumn, codes: Floats) -> str | None:
+def _category_reason(typed: TypedColumn, codes: Floats) -> str | None:
     levels = typed.column.levels
     counts = np.bincount(codes.astype(np.intp), minlength=len(levels))
     real = [at for at, level in enumerate(levels[:2_000]) if not can_mean_gap(level)]
@@ -68,10 +71,6 @@ def _text_reason(typed: TypedColumn, codes: Floats) -> str | None:
         return None
     rows = len(codes) - sum(counts[:2_000]) + sum(counts[real])
     variety = len(levels) / rows
-    words = np.mean([levels[at].count(" ") + 1 for at in real])
-    is_remark = bool(_TEXT_NAMES.intersection(name_words(typed.name)))
-    if words >= 4 and len(levels) > 5 and (variety > 0.5 or (is_remark and variety > 0.1)):
-        return FREE_TEXT
     is_named = has_identifier_name(typed.name)
     if (variety >= 0.9 and rows >= 8) or (variety > (0.3 if is_named else 0.6) and rows >= 30):
         return IDENTIFIER

@@ -8,6 +8,7 @@ from tepal.arrays import Floats, Ints
 from tepal.data.schema import Column
 from tepal.diagnostics.distributions import box, distribution
 from tepal.diagnostics.sample import DataSample, cross_table, scatter_of, shown_row
+from tepal.diagnostics.words import word_summary
 from tepal.record.profile import (
     FEW_CLASSES,
     MOST_BOXES,
@@ -21,6 +22,7 @@ from tepal.record.profile import (
     Outliers,
     RowOrder,
     Scatter,
+    WordSummary,
 )
 from tepal.search.folds import sample
 
@@ -50,9 +52,11 @@ def _inputs(table: DataSample) -> Iterator[InputSummary]:
     for index, column in enumerate(table.dataset.schema.columns):
         values = np.ascontiguousarray(table.dataset.values[:, index])
         known = values[~np.isnan(values)]
-        summary: NumberSummary | CategorySummary | None = None
+        summary: NumberSummary | CategorySummary | WordSummary | None = None
         if column.kind == "category":
             summary = _levels(column, known, len(values))
+        elif column.has_bags:
+            summary = word_summary(column, table.dataset.bags[index], values, table.dataset.labels)
         elif len(known):
             summary = _numbers(known)
         gaps, separation = len(values) - len(known), float(table.separations[index])

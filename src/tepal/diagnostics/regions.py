@@ -53,6 +53,7 @@ def _plane(table: DataSample, across: Measure, up: Measure, side: int) -> Plane:
     grid = np.tile(table.values[0], (side**2, 1))
     for measure in table.measures:
         grid[:, measure.index] = measure.at((points @ (solver @ filled(measure))).clip(-1, 2))
+    grid[:, list(table.dataset.bags)] = np.nan
     for index, column in enumerate(table.dataset.schema.columns):
         if column.kind == "category":
             levels, codes = np.unique(table.values[:, index], return_inverse=True)

@@ -8,20 +8,24 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.data.dataset import Dataset
+from tepal.diagnostics.words import likeliest_classes
+from tepal.io.numbers import parse_number
 from tepal.record.profile import Measure, Scatter, ShownRow
 from tepal.search.folds import sample
+from tepal.wording import shortened
 
 _MOST_CELLS = 1_000_000
 _FEWEST_ROWS, _MOST_ROWS = 2000, 20_000
 _LARGEST = 1e306  # leaves room to subtract and to add a margin
 _STRAY_SPANS = 4
 _FEW_VALUES = 20
+_SHOWN_CHARACTERS = 120
 
 
 def _measure(dataset: Dataset, index: int, values: Floats) -> Measure | None:
     column, known = dataset.schema.columns[index], np.sort(values[~np.isnan(values)])
     known = known.clip(-_LARGEST, _LARGEST)
-    if column.kind == "category" or not len(known) or known[0] == known[-1]:
+    if not column.is_measured or not len(known) or known[0] == known[-1]:
         return None
     tail = max(len(known) // 100, 1 if len(known) >= 30 else 0)
     reach = _STRAY_SPANS * (known[-1 - tail] - known[tail])
@@ -42,8 +46,14 @@ def scatter_of(dataset: Dataset, measures: list[Measure], rows: Ints) -> Scatter
 def shown_row(dataset: Dataset, row: int, inputs: Iterable[int]) -> ShownRow:
     values: list[float | str | None] = []
     for index in inputs:
-        levels, value = dataset.schema.columns[index].levels, float(dataset.values[row, index])
-        values.append(None if np.isnan(value) else levels[int(value)] if levels else value)
+        column, value = dataset.schema.columns[index], float(dataset.values[row, index])
+        texts = dataset.bags[index].texts if column.has_bags else column.levels
+        if np.isnan(value):
+            values.append(None)
+        elif texts:
+            values.append(shortened(texts[int(value)], _SHOWN_CHARACTERS))
+        else:
+            values.append(next((it for it in column.limits if parse_number(it) == value), value))
     return ShownRow(int(dataset.row_numbers[row]), int(dataset.labels[row]), values)
 
 
@@ -88,8 +98,13 @@ class DataSample:
     @cached_property
     def separations(self) -> Floats:
         """By input, from 0 to 1."""
-        pairs = zip(self.dataset.schema.columns, self.values.T, strict=True)
-        return np.array([_separation(own, it.kind == "category", self.labels) for it, own in pairs])
+        return np.array([self._separation(at) for at in range(self.values.shape[1])])
+
+    def _separation(self, index: int) -> float:
+        column, values = self.dataset.schema.columns[index], self.values[:, index]
+        if column.has_bags:
+            values = likeliest_classes(column, self.dataset.bags[index], values, self.labels)
+        return _separation(values, not column.is_measured, self.labels)
 
     @cached_property
     def measures(self) -> list[Measure]:

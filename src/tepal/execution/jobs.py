@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.bags import BagsByInput
 from tepal.data.outliers import outliers_in
 from tepal.data.schema import Column
 from tepal.families import ALL_FAMILIES, BASELINE
@@ -36,8 +37,9 @@ class TrainingData:
     columns: tuple[Column, ...]
     classes: int
     fold_groups: Ints | None = None
+    bags: BagsByInput = field(default_factory=dict)
     drop_outliers: bool = False
-    cache: dict[tuple[bytes, bool | str], Any] = field(default_factory=dict, repr=False)
+    cache: dict[tuple[bytes, bool | str, bool], Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,15 @@ class _Preprocessed:
             np.searchsorted(self.present, data.labels[self.rows]),
             data.weights[self.rows],
         )
-        return PreparedRows(self.x, y, weights / weights.mean(), len(self.present), seed, monitored)
+        return PreparedRows(
+            self.x,
+            y,
+            weights / weights.mean(),
+            len(self.present),
+            seed,
+            monitored,
+            self.preprocessor.whole_texts,
+        )
 
     def log_proba(self, fitted: Fitted, values: Floats, classes: int) -> Floats:
         raw = np.array(fitted.log_proba(self.preprocessor.apply(values)))
@@ -122,16 +132,27 @@ def _without_outliers(data: TrainingData, rows: Ints) -> Ints:
     return rows[kept | ~np.isin(labels, labels[kept])]
 
 
-def _preprocessed(data: TrainingData, train: Ints, scale: bool | str) -> _Preprocessed:
-    key, cache = (train.tobytes(), scale), data.cache
+def _preprocessed(
+    data: TrainingData, train: Ints, scale: bool | str, whole_text: bool
+) -> _Preprocessed:
+    key, cache = (train.tobytes(), scale, whole_text), data.cache
     if (known := cache.get(key)) is not None:
         return known  # type: ignore[no-any-return]
     rows = _without_outliers(data, train) if data.drop_outliers else train
     labels, groups = data.labels[rows], None if data.fold_groups is None else data.fold_groups[rows]
-    preprocessor, x = fit_preprocessor(data.values[rows], labels, groups, data.columns, scale)
+    preprocessor, x = fit_preprocessor(
+        data.values[rows],
+        labels,
+        groups,
+        data.columns,
+        data.bags,
+        scale=scale,
+        whole_text=whole_text,
+    )
     prepared = _Preprocessed(preprocessor, x, rows, np.flatnonzero(np.bincount(labels)))
-    if x.size < _CACHED_CELLS:
-        if (len(cache) + 1) * x.size > _CACHED_CELLS:
+    size = x.size + sum(len(column.terms) for column in data.columns) * min(data.classes, 5)
+    if size < _CACHED_CELLS:
+        if (len(cache) + 1) * size > _CACHED_CELLS:
             cache.clear()
         cache[key] = prepared
     return prepared
@@ -141,7 +162,10 @@ def _run(data: TrainingData, job: Job) -> JobResult:
     family = ALL_FAMILIES[job.family]
     group = [family.complete(settings) for settings in job.settings]
     start, scoring = clock(), 0.0
-    parts = [_preprocessed(data, split.train, group[0]["scale"]) for split in job.splits]
+    parts = [
+        _preprocessed(data, split.train, group[0]["scale"], family.reads_text)
+        for split in job.splits
+    ]
     trainings = [
         part.training(data, job.seed, split.monitor)
         for part, split in zip(parts, job.splits, strict=True)

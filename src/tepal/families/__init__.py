@@ -17,6 +17,7 @@ from tepal.families import (
     naive_bayes,
     qda,
     svm,
+    text_linear,
 )
 from tepal.families.base import Family
 
@@ -25,6 +26,7 @@ FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
         logistic.FAMILY,
+        text_linear.FAMILY,
         lda.FAMILY,
         naive_bayes.FAMILY,
         qda.FAMILY,

@@ -12,6 +12,7 @@ from tepal.errors import InputError, unknown
 from tepal.families.settings import Setting, Settings, choice
 from tepal.model.graph import Graph
 from tepal.options import Effort
+from tepal.preprocessing.text import WeightedText
 from tepal.record.internals import Internals, Question
 from tepal.startup import load
 
@@ -27,6 +28,7 @@ class Shape:
     width: int  # columns after encoding
     classes: int
     effort: Effort = "normal"
+    has_text: bool = False
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any) -> Any:
         return {"quick": quick, "normal": normal, "thorough": thorough}[self.effort]
@@ -42,6 +44,7 @@ class PreparedRows:
     classes: int
     seed: int
     monitored: tuple[Floats, Ints] | None = None  # only ever scored, for a training curve
+    texts: Sequence[WeightedText] = ()  # for a family that `reads_text`: the last columns of `x`
 
     def class_shares(self) -> Floats:
         return np.asarray(np.bincount(self.y, self.weights, self.classes) / self.weights.sum())
@@ -100,6 +103,7 @@ class Family:
     first_in_a_hurry: bool = False  # likeliest to pay off on a large table under a time limit
     is_local: bool = False  # answers from similar rows, so it gains most when those are in training
     has_internals: bool = False
+    reads_text: bool = False  # sees whole texts, and is tried only on a table that has one
     is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 
     def complete(self, settings: Settings) -> Settings:

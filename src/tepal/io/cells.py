@@ -6,7 +6,6 @@ these go through buffers.
 
 import datetime
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,8 +14,7 @@ import pyarrow.compute as pc
 
 from tepal.arrays import Bools, Floats, Ints
 
-# An Arrow array, or a list of Python values where there are too few to repay Arrow's overhead.
-Cells: TypeAlias = Any
+Cells: TypeAlias = Any  # an Arrow array, often chunked
 
 
 def cell_text(value: object) -> str:
@@ -68,6 +66,8 @@ def chunks_of(cells: Cells) -> list[Cells]:
 
 def to_numpy(cells: Cells, dtype: type[np.generic], gap: float = 0) -> Any:
     """A writable copy of numbers or truth values, with `gap` for each null."""
+    if len(cells) == 1 and holds_numbers(cells):  # a tenth of the time, for a single row
+        return np.array([gap if cells.null_count else cells[0].as_py()], dtype)
     values = np.empty(len(cells), dtype)
     start = 0
     stored = np.dtype(np.uint8 if dtype is np.bool_ else dtype)
@@ -96,22 +96,28 @@ def translated(cells: Cells, table: bytes) -> Cells:
 
 
 def holds_text(cells: Cells) -> bool:
-    return not isinstance(cells, list) and cells.type in (pa.string(), pa.large_string())
+    return cells.type in (pa.string(), pa.large_string())
 
 
 def holds_numbers(cells: Cells) -> bool:
-    checks = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
-    return not isinstance(cells, list) and any(check(cells.type) for check in checks)
+    kind = cells.type
+    return bool(
+        pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+    )
 
 
 def holds_dates(cells: Cells) -> bool:
-    checks = (pa.types.is_timestamp, pa.types.is_date)
-    return not isinstance(cells, list) and any(check(cells.type) for check in checks)
+    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def holds_durations(cells: Cells) -> bool:
+    """A time of day is the time since midnight."""
+    return bool(pa.types.is_duration(cells.type) or pa.types.is_time(cells.type))
 
 
 def holds_categories(cells: Cells) -> bool:
     """Whether the source itself declares the column to be categories."""
-    return not isinstance(cells, list) and pa.types.is_dictionary(cells.type)
+    return bool(pa.types.is_dictionary(cells.type))
 
 
 def undeclared(cells: Cells) -> Cells:
@@ -119,13 +125,14 @@ def undeclared(cells: Cells) -> Cells:
 
 
 def as_texts(cells: Cells) -> list[str]:
-    return [cell_text(value) for value in (cells if isinstance(cells, list) else cells.to_pylist())]
+    return [cell_text(value) for value in cells.to_pylist()]
 
 
 def distinct(cells: Cells) -> tuple[list[str], Ints]:
     """The different texts, and for each cell the index of its own."""
     cells = undeclared(cells)
-    if not (holds_text(cells) or holds_numbers(cells) or holds_dates(cells)) or not len(cells):
+    is_coded = holds_text(cells) or holds_numbers(cells) or holds_dates(cells)
+    if len(cells) < 2 or not is_coded:
         index: dict[str, int] = {}
         codes = [index.setdefault(text, len(index)) for text in as_texts(cells)]
         return list(index), np.array(codes, np.intp)
@@ -137,8 +144,6 @@ def distinct(cells: Cells) -> tuple[list[str], Ints]:
 
 def sample(cells: Cells, most: int = 400) -> list[str]:
     """Some of the cells that are written as text, drawn from the whole column."""
-    if isinstance(cells, list):
-        return [cell for cell in cells[:most] if isinstance(cell, str) and cell]
     cells = undeclared(cells)
     if not holds_text(cells):
         return []
@@ -152,6 +157,4 @@ def sample(cells: Cells, most: int = 400) -> list[str]:
 
 
 def select(cells: Cells, chosen: Bools) -> Cells:
-    if isinstance(cells, list):
-        return list(compress(cells, chosen.tolist()))
     return cells.filter(from_numpy(chosen))

@@ -1,4 +1,4 @@
-"""Dates in every usual spelling, as days since 1970."""
+"""Dates in every usual spelling, as days since 1970 on the clock that they are written by."""
 
 import math
 import re
@@ -8,13 +8,15 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tepal.arrays import Floats
-from tepal.io.cells import Cells, distinct, holds_dates, holds_text, to_numpy
+from tepal.io.cells import Cells, distinct, from_numpy, holds_dates, holds_text, to_numpy
 from tepal.io.words import clean
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY_SECONDS = 86_400
+USUAL_LAST_YEAR = 2068  # that two digits stand for, by the POSIX rule
 _SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -26,7 +28,7 @@ _MONTHS = {
 }
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _CLOCK = re.compile(
-    r"(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(z|utc|gmt)?"
     r"(?:([+-])(\d\d):?(\d\d)?)?$"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
@@ -40,8 +42,8 @@ _UNDOUBTED = [
 ]
 
 
-def parse_date(text: str, day_first: bool = True) -> float:
-    """Days since 1970 in UTC, or NaN. `day_first` applies to dates such as 01/02/2024."""
+def parse_date(text: str, day_first: bool = True, last_year: int = USUAL_LAST_YEAR) -> float:
+    """Days since 1970, or NaN. The options settle dates such as 01/02/24."""
     if len(text) > 60:
         return math.nan
     text = _WEEKDAY.sub("", clean(text).lower())
@@ -58,7 +60,7 @@ def parse_date(text: str, day_first: bool = True) -> float:
         return math.nan
     year = int(found["year"])
     if len(found["year"]) == 2:
-        year += 2000 if year < 69 else 1900
+        year = last_year - (last_year - year) % 100
     try:
         date = datetime(year, _MONTHS.get(month) or int(month), int(day), tzinfo=UTC)
     except ValueError:
@@ -67,10 +69,18 @@ def parse_date(text: str, day_first: bool = True) -> float:
 
 
 def _seconds_of(clock: re.Match[str]) -> float:
-    hour, minute, second, half, sign, zone_hour, zone_minute = clock.groups()
+    hour, minute, second, half = clock.groups()[:4]
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    zone = (int(zone_hour or 0) * 60 + int(zone_minute or 0)) * (-1 if sign == "-" else 1)
-    return (hours * 60 + int(minute) - zone) * 60 + float(second or 0)
+    return (hours * 60 + int(minute)) * 60 + float(second or 0)
+
+
+def _offset_of(text: str) -> float:
+    """The minutes by which its zone is ahead of UTC, or NaN if it names none."""
+    clock = _CLOCK.search(clean(text).lower()) if ":" in text else None
+    utc, sign, hours, minutes = clock.groups()[4:] if clock else (None,) * 4
+    if not sign:
+        return 0.0 if utc else math.nan
+    return (int(hours or 0) * 60 + int(minutes or 0)) * (-1.0 if sign == "-" else 1.0)
 
 
 def is_date(text: str) -> bool:
@@ -90,36 +100,59 @@ def date_text(days: float) -> str:
     return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
 
 
+def year_of(days: float) -> int:
+    return 1970 + math.floor(days / 365.2425)
+
+
+def offsets_in(zone: str, instants: Floats) -> Floats:
+    """The minutes by which a zone is ahead of UTC, at these days since 1970."""
+    seconds = np.floor(np.nan_to_num(instants) * _DAY_SECONDS).astype(np.int64)
+    clocks = pc.local_timestamp(from_numpy(seconds).cast(pa.timestamp("s", zone)))
+    offsets = (to_numpy(clocks.cast(pa.int64()), np.int64) - seconds) / 60
+    return np.where(np.isnan(instants), np.nan, offsets)
+
+
 @dataclass(frozen=True)
 class Dates:
     """A column under both orders of day and month."""
 
     day_first: Floats
     month_first: Floats
+    offsets: Floats | None = None  # from UTC in minutes, NaN without a zone; None if none has one
     proven: bool | None = None  # day first or not, if the cells show it
     doubtful: str | None = None  # a cell that the order changes, if none is proven
 
     def values(self, day_first: bool) -> Floats:
-        chosen = day_first if self.proven is None else self.proven
-        return self.day_first if chosen else self.month_first
+        return self.day_first if day_first else self.month_first
 
 
-def read_dates(cells: Cells) -> Dates:
+def read_dates(cells: Cells, last_year: int = USUAL_LAST_YEAR) -> Dates:
     if holds_text(cells):
         with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates, and Python all the others
             cells.slice(0, 50).cast(pa.timestamp("us"))
             cells = cells.cast(pa.timestamp("us"))
     if holds_dates(cells):
+        zone = getattr(cells.type, "tz", None)
         ticks = cells.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-        days = to_numpy(ticks, np.float64, np.nan) / 1e6 / _DAY_SECONDS
-        return Dates(days, days)
+        seconds = to_numpy(ticks, np.float64, np.nan) / 1e6
+        offsets = offsets_in(zone, seconds / _DAY_SECONDS) if zone else None
+        days = (seconds if offsets is None else seconds + 60 * offsets) / _DAY_SECONDS
+        return Dates(days, days, offsets)
     texts, codes = distinct(cells)
-    by_day = np.array([parse_date(text) for text in texts])
-    by_month = np.array([parse_date(text, day_first=False) for text in texts])
+    by_day = np.array([parse_date(text, True, last_year) for text in texts])
+    by_month = np.array([parse_date(text, False, last_year) for text in texts])
+    zoned = np.array([_offset_of(text) for text in texts])
     lead = int(np.isnan(by_month).sum() - np.isnan(by_day).sum())
     changed = [texts[at] for at in np.flatnonzero(np.abs(by_day - by_month) > 0)]
     proven = lead > 0 if lead else None
     if proven is None and changed and changed[0].count(".") >= 2:
         proven = True  # those who write dates with dots put the day first
     doubtful = changed[0] if changed and proven is None else None
-    return Dates(by_day[codes], by_month[codes], proven, doubtful)
+    offsets = None if np.isnan(zoned).all() else zoned[codes]
+    return Dates(by_day[codes], by_month[codes], offsets, proven, doubtful)
+
+
+def shifted(days: Floats, minutes: Floats) -> Floats:
+    """In whole microseconds, so that one moment gives one number however it was written."""
+    seconds = np.round(days * _DAY_SECONDS, 6) + 60 * np.nan_to_num(minutes)
+    return np.where(np.abs(minutes) > 0, seconds / _DAY_SECONDS, days)

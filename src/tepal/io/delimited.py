@@ -1,6 +1,5 @@
-"""Text files: decode them, and split them into cells a block at a time."""
+"""Text files: split them into cells, a block at a time."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,10 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import IO
 
-import chardet
 import clevercsv
 import pyarrow as pa
 import pyarrow.csv
@@ -20,69 +17,21 @@ from tepal.errors import InputError
 from tepal.findings import Finding
 from tepal.io import limits
 from tepal.io.cells import Cells, text_array
-from tepal.io.layout import HEAD_ROWS, Row, filled, find_layout
+from tepal.io.decoding import encoding_findings, encoding_of, undecodable
+from tepal.io.layout import find_layout, names_matched
 from tepal.io.numbers import is_number
-from tepal.io.table import ExpectedColumns, Table
-from tepal.mentions import option
+from tepal.io.row_profile import HEAD_ROWS, Row, filled
+from tepal.io.table import Hints, Table
 from tepal.wording import counted, listed
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _PADDINGS: dict[str, list[str | None]] = {" ": ["[ \t]+", "[ \t]{2,}|\t"], "\t": [None, "\t+"]}
 _BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**20
 _COMMA_NUMBER = re.compile(r"(?<!\S)[-+]?\d+,\d+(?!\S)")
 _SNIFFED_CHARACTERS = 10_000
+_NO_SEPARATOR = "\x1f"
 _END = "\uffff"  # fed after the last line: it ends up inside a cell if a quote is left open
-
-
-def _encoding_of(file: IO[bytes], asked: str | None) -> str:
-    if asked:
-        try:
-            "".encode(asked)
-        except (LookupError, ValueError):
-            raise InputError(
-                f"Unknown encoding '{asked}'. Give {option('encoding')} a name such as utf-8, "
-                "utf-16, cp1252 or shift_jis."
-            ) from None
-        return codecs.lookup(asked).name
-    # Plain ASCII says nothing about the encoding, so the sample is the first block with more.
-    blocks = iter(lambda: file.read(2**16), b"")
-    first = next(blocks, b"")
-    sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
-    file.seek(0)
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=False)["encoding"]
-    if found is None:
-        raise InputError(
-            "The file is not a table that tepal reads. Save it as CSV, xlsx or Parquet; if it is "
-            f"text in a rare encoding, name that with {option('encoding')}."
-        )
-    return "utf-8" if found == "ascii" else codecs.lookup(found).name
-
-
-def _encoding_findings(encoding: str) -> tuple[Finding, ...]:
-    if encoding.startswith("utf-8"):
-        return ()
-    message = f"The text was read as {encoding}. If letters look wrong, set {option('encoding')}."
-    return (Finding("encoding", message),)
-
-
-def _undecodable(name: str, encoding: str, error: UnicodeError) -> InputError:
-    return InputError(
-        f"{name} is not valid {encoding} text ({getattr(error, 'reason', error)}). Save it as "
-        f"UTF-8, or name its encoding with {option('encoding')}."
-    )
-
-
-def decoded(file: IO[bytes], name: str, asked: str | None) -> tuple[str, tuple[Finding, ...]]:
-    """A whole file as text."""
-    encoding = _encoding_of(file, asked)
-    try:
-        with io.TextIOWrapper(file, encoding) as opened:
-            text = opened.read()
-    except UnicodeError as error:
-        raise _undecodable(name, encoding, error) from error
-    return text.lstrip("\ufeff"), _encoding_findings(encoding)
 
 
 @dataclass(frozen=True)
@@ -91,6 +40,25 @@ class _Dialect:
     quote: str = '"'
     escape: str | None = None
     padding: str | None = None  # a pattern for the runs of blanks that align the columns
+
+    def mixes_quotes(self, block: str) -> bool:
+        return self.quote == "'" and '"' in block
+
+
+def _with_one_quote(block: str, dialect: _Dialect) -> str:
+    """Among cells in apostrophes, one in quotation marks is rewritten to match."""
+    if not dialect.mixes_quotes(block):
+        return block
+    edge = f"[^{re.escape(dialect.separator)}\n]"
+    cell = re.compile(f"""(?<!{edge})(?:'(?:[^']|'')*'|"((?:[^"]|"")*)")(?!{edge})""")
+
+    def rewritten(found: re.Match[str]) -> str:
+        inside = found[1]
+        return (
+            found[0] if inside is None else "'" + inside.replace('""', '"').replace("'", "''") + "'"
+        )
+
+    return cell.sub(rewritten, block)
 
 
 def _sniff(lines: Sequence[str]) -> _Dialect:
@@ -127,9 +95,9 @@ def _with_padding(dialect: _Dialect, lines: Sequence[str]) -> _Dialect:
 class DelimitedFile:
     """Arrow splits the blocks whose rows are even, and Python's reader those that are not."""
 
-    def __init__(self, file: IO[bytes], name: str, encoding: str | None) -> None:
-        self._name = name
-        self._encoding = _encoding_of(file, encoding)
+    def __init__(self, file: IO[bytes], name: str, hints: Hints) -> None:
+        self._name, self._hints = name, hints
+        self._encoding = encoding_of(file, hints.encoding)
         self._text = io.TextIOWrapper(file, self._encoding)
         self._dialect = _Dialect(",")
         self._lines_read = 0
@@ -137,16 +105,16 @@ class DelimitedFile:
         self._named_width = 0  # without the unnamed columns that a trailing separator makes
         self._short_lines: list[int] = []
 
-    def tables(self, expected: ExpectedColumns | None) -> Iterator[Table]:
+    def tables(self) -> Iterator[Table]:
         try:
-            table = self._first_table(expected)
+            table = self._first_table()
             yield table
             while block := self._completed(self._text.read(_BLOCK_CHARACTERS) + self._line()):
                 columns = self._even_columns(block) or self._columns(self._rows(block))
                 self._lines_read += block.count("\n")
                 yield replace(table, columns=columns, findings=self._short_findings())
         except UnicodeError as error:
-            raise _undecodable(self._name, self._encoding, error) from error
+            raise undecodable(self._name, self._encoding, error) from error
         finally:
             self._text.close()
 
@@ -175,25 +143,32 @@ class DelimitedFile:
             if not (line := self._line()):
                 break
             lines.append(line if lines else line.lstrip("\ufeff"))
-            rows += bool(line.strip())
+            rows += bool(line.strip()) and len(lines) >= (self._hints.header or 0)
             size += len(line)
         return lines
 
-    def _first_table(self, expected: ExpectedColumns | None) -> Table:
-        lines = self._head()
+    def _first_table(self) -> Table:
+        lines, expected, header = self._head(), self._hints.expected, self._hints.header
         if not any(line.strip() for line in lines):
             raise _empty_file(self._name)
         if declared := re.fullmatch(r'"?sep=(.)"?[,;]*\n', lines[0], re.IGNORECASE):
             lines[0], self._dialect = "\n", _Dialect(declared[1])
+        elif expected and names_matched([lines[0].strip().strip('"')], expected):
+            self._dialect = _Dialect(_NO_SEPARATOR)  # one column, whose cells may hold any
         else:
-            self._dialect = _with_padding(_sniff(lines), lines)
+            own = (
+                lines[header - 1 :]
+                if header and any(map(str.strip, lines[header - 1 :]))
+                else lines
+            )
+            self._dialect = _with_padding(_sniff(own), own)
         head = self._completed("".join(lines))
         numbered = self._rows(head)
         rows = [row for _, row in numbered]
         limits.check_columns(self._name, max(map(len, rows), default=0))
         if not any(map(filled, rows)):
             raise _empty_file(self._name)
-        layout = find_layout(rows, expected)
+        layout = find_layout(rows, [line for line, _ in numbered], self._hints)
         headers = self._fitted_headers(layout.headers, rows[layout.first_row :])
         self._width = len(headers)
         self._named_width = max(
@@ -201,7 +176,7 @@ class DelimitedFile:
         )
         columns = self._columns(numbered[layout.first_row :])
         self._lines_read = head.count("\n")
-        findings = (*_encoding_findings(self._encoding), *layout.findings, *self._short_findings())
+        findings = (*encoding_findings(self._encoding), *layout.findings, *self._short_findings())
         if layout.headers and len(headers) > len(layout.headers):
             message = (
                 "Each row has one cell more than the header, so the first was taken as the row's "
@@ -227,7 +202,7 @@ class DelimitedFile:
     def _rows(self, block: str) -> list[tuple[int, Row]]:
         """Each row with the number of its first line."""
         dialect = self._dialect
-        lines = block.removesuffix("\n").split("\n")
+        lines = _with_one_quote(block, dialect).removesuffix("\n").split("\n")
         if dialect.padding:
             gap = re.compile(f'("[^"]*")|{dialect.padding}')
             lines = [gap.sub(lambda it: it[1] or "\t", line.strip()) for line in lines]
@@ -244,7 +219,8 @@ class DelimitedFile:
             for row in reader:
                 rows.append((line, row))
                 after = self._lines_read + reader.line_num + 1
-                if after > line + 1 and any(self._swallows_rows(cell, row) for cell in row):
+                own = lines[line - self._lines_read - 1 : after - self._lines_read - 1]
+                if after > line + 1 and self._swallows_rows(own, row):
                     raise InputError(
                         f"Line {line:,} of {self._name} opens a quotation mark that is not closed "
                         "in its row. Close it or remove it."
@@ -254,10 +230,11 @@ class DelimitedFile:
             raise limits.cell_too_long(f"Line {line:,} of {self._name}") from error
         return rows[:-1]
 
-    def _swallows_rows(self, cell: str, row: Row) -> bool:
-        inner = cell.split("\n")[1:-1]
-        gaps = {line.count(self._dialect.separator) for line in inner}
-        return _END in cell or (len(row) > 2 and gaps == {len(row) - 1})
+    def _swallows_rows(self, lines: Sequence[str], row: Row) -> bool:
+        """Whether each line of a row that has several would be a whole row by itself."""
+        gaps = {line.count(self._dialect.separator) for line in lines if line}
+        is_rows = len(row) > 2 and len(lines) > 2 and gaps == {len(row) - 1}
+        return is_rows or any(_END in cell for cell in row)
 
     def _even_columns(self, block: str) -> tuple[Cells, ...] | None:
         dialect = self._dialect
@@ -266,7 +243,7 @@ class DelimitedFile:
             or (dialect.separator != " " and f"{dialect.separator} {dialect.quote}" in block)
         ):
             return None
-        if dialect.padding and dialect.separator * 2 in block:
+        if (dialect.padding and dialect.separator * 2 in block) or dialect.mixes_quotes(block):
             return None
         names = [str(at) for at in range(self._width)]
         with suppress(pa.ArrowInvalid):
@@ -278,6 +255,7 @@ class DelimitedFile:
                     quote_char=dialect.quote,
                     escape_char=dialect.escape or False,
                     newlines_in_values=dialect.quote in block,
+                    ignore_empty_lines=self._width > 1,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
@@ -290,15 +268,18 @@ class DelimitedFile:
         return None
 
     def _columns(self, numbered: Sequence[tuple[int, Row]]) -> tuple[Cells, ...]:
-        rows = [
+        rows = (
             row if len(row) == self._width else self._fitted(line, row) for line, row in numbered
-        ]
-        return _columns_of(rows, self._width)
+        )
+        return _columns_of(list(filter(None, rows)), self._width)
 
     def _fitted(self, line: int, row: Row) -> Row:
+        """Empty for a comment or a blank line. Separators alone make a row of gaps."""
         cells = filled(row)
-        if not cells or cells[0].startswith("# " if len(row) > 1 else "#"):
-            return [""] * self._width
+        if not cells:
+            return [""] * self._width if len(row) > 1 or self._width == 1 else []
+        if cells[0].startswith("# " if len(row) > 1 else "#"):
+            return []
         if len(row) > self._width and not filled(row[self._width :]):
             return row[: self._width]
         if self._dialect.separator == "\t" and len(cells) == self._width:

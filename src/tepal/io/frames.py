@@ -10,21 +10,22 @@ from tepal.errors import InputError
 from tepal.io.cells import Cells, as_texts, cell_text, chunks_of, from_numpy, text_array
 from tepal.io.table import LabelType, Table
 
-_FEW_ROWS = 32
+_NUMERIC = {int, float, type(None)}
 
 
-def table_of(source: Any, *, few_as_lists: bool = False) -> Table:
-    """With `few_as_lists`, a few rows stay Python values, which is far quicker for one row."""
-    most = _FEW_ROWS if few_as_lists else -1
-    headers, columns = _split(source, most)
-    if len({len(cells) for cells in columns}) > 1:
+def table_of(source: Any) -> Table:
+    headers, given = _split(source)
+    if len({len(cells) for cells in given}) > 1:
         raise InputError("The columns differ in length. Give each one a value for every row.")
-    names = tuple(map(cell_text, headers))
-    if all(isinstance(cells, list) and len(cells) <= most for cells in columns):
-        return Table("table", names, tuple(columns), from_frame=True)
-    columns = [_arrow(cells) for cells in columns]
-    types = tuple(_label_type(cells.type) for cells in columns)
-    return Table("table", names, tuple(map(ordinary, columns)), from_frame=True, label_types=types)
+    stored = tuple(map(_arrow, given))
+    return Table(
+        "table",
+        tuple(map(cell_text, headers)),
+        tuple(map(ordinary, stored)),
+        stored=stored,
+        from_frame=True,
+        label_types=tuple(_label_type(cells.type) for cells in stored),
+    )
 
 
 def _label_type(kind: Any) -> LabelType:
@@ -34,18 +35,17 @@ def _label_type(kind: Any) -> LabelType:
     return "int" if pa.types.is_integer(kind) else "float" if pa.types.is_floating(kind) else "str"
 
 
-def _split(source: Any, most: int) -> tuple[Sequence[object], list[Any]]:
+def _split(source: Any) -> tuple[Sequence[object], list[Any]]:
     library = type(source).__module__.partition(".")[0]
     if hasattr(source, "iloc") and source.ndim == 2:
         labels = source.columns.tolist()
         headers = [""] * len(labels) if labels == list(range(len(labels))) else labels
-        if len(source) <= most:
-            return headers, source.to_numpy(object).T.tolist()
+        if len(kinds := set(source.dtypes)) == 1 and kinds.pop() == np.float64:
+            return headers, list(source.to_numpy().T)  # taking columns out one by one is slow
         return headers, [cells for _, cells in source.items()]
     if library == "polars" and hasattr(source, "columns"):
         frame = source.collect() if hasattr(source, "collect") else source
-        few = len(frame) <= most
-        return frame.columns, [cells.to_list() if few else cells.to_arrow() for cells in frame]
+        return frame.columns, [cells.to_arrow() for cells in frame]
     if isinstance(source, pa.Table):
         return source.column_names, source.columns
     if hasattr(source, "iloc"):
@@ -61,8 +61,7 @@ def _split(source: Any, most: int) -> tuple[Sequence[object], list[Any]]:
         if array.dtype.names:
             return array.dtype.names, [array[name] for name in array.dtype.names]
         if array.ndim == 2:
-            few = len(array) <= most and array.dtype.kind != "M"
-            return [""] * array.shape[1], array.T.tolist() if few else list(array.T)
+            return [""] * array.shape[1], list(array.T)
         raise InputError(
             f"The array has shape {array.shape}, but a table has two dimensions. For one row use "
             "reshape(1, -1), and for one column reshape(-1, 1)."
@@ -90,14 +89,29 @@ def _split_rows(rows: Sequence[Any]) -> tuple[Sequence[object], list[Any]]:
 
 
 def _arrow(values: Any) -> Cells:
+    if isinstance(values, list):  # the usual kinds need no pandas, which Arrow would import
+        kinds = set(map(type, values))
+        if kinds <= {str, type(None)}:
+            return text_array([value or "" for value in values])
+        if kinds == {float} or (kinds == {int} and max(map(abs, values)) < 2**63):
+            values = np.array(values)
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf" and values.itemsize <= 8:
-        values = from_numpy(values.astype(values.dtype.newbyteorder("=")))
+        values = from_numpy(values.astype(values.dtype.newbyteorder("="), copy=False))
     elif not isinstance(values, pa.Array | pa.ChunkedArray):
+        if isinstance(values, list) and len(kinds - {type(None)}) > 1 and not kinds <= _NUMERIC:
+            return text_array(list(map(cell_text, values)))  # Arrow would force one kind on all
         try:
             values = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # of mixed types
-            values = text_array([cell_text(value) for value in values])
+            values = text_array(list(map(cell_text, values)))
     return values
+
+
+def _as_written(cells: Cells) -> Cells:
+    """Intervals and periods as pandas writes them in a CSV file."""
+    if getattr(cells.type, "extension_name", "").startswith("pandas."):
+        return text_array(list(map(cell_text, cells.to_pandas())))
+    return text_array(as_texts(cells))
 
 
 def ordinary(cells: Cells) -> Cells:
@@ -107,14 +121,12 @@ def ordinary(cells: Cells) -> Cells:
         # Parquet keeps a column's standing as categories only if they are text.
         parts = chunks_of(cells)
         if kind.value_type != pa.string():
-            texts = [text_array(as_texts(part.dictionary)).take(part.indices) for part in parts]
+            texts = [_as_written(part.dictionary).take(part.indices) for part in parts]
             return pa.chunked_array(texts, pa.string()).dictionary_encode()
     elif kind in (pa.string_view(), pa.null()):
         cells = cells.cast(pa.large_string())
     elif kind == pa.float16():
         cells = cells.cast(pa.float32())
-    elif pa.types.is_duration(kind):
-        cells = cells.cast(pa.duration("s"), safe=False).cast(pa.int64())
     elif pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        cells = text_array(as_texts(cells))
+        cells = _as_written(cells)
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

@@ -5,16 +5,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tepal.arrays import Floats
+from tepal.arrays import Bools, Floats, Ints
 from tepal.io.cells import (
     Cells,
-    cell_text,
     distinct,
+    holds_durations,
     holds_numbers,
     holds_text,
     select,
@@ -22,6 +23,7 @@ from tepal.io.cells import (
     translated,
     undeclared,
 )
+from tepal.io.durations import HOURS, parse_long, parse_short, stored_hours
 from tepal.io.words import clean
 
 UNITS = (
@@ -37,13 +39,25 @@ _GROUPED = re.compile(
     r"(?:(?!(?P=mark))[.,](?P<fraction>\d*))?",
     re.ASCII,
 )
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
+_LIMIT = re.compile(r"([<≤>≥])=? ?(?![<≤>≥])")
 _OTHER_MARK = {".": ",", ",": "."}
+
+# How a cell is written, as bits. What that means is for its column to say.
+PERCENT, SHORT_CLOCK, LONG_CLOCK, LIMIT = 1, 2, 4, 8
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats
+    forms: Ints | None = None  # None if every cell is plain
+
+    def having(self, form: int) -> Bools:
+        return np.zeros(len(self.values), bool) if self.forms is None else self.forms & form > 0
 
 
 def _line_of(digits: str) -> re.Pattern[str]:
     """Finds a number on a line of its own, whatever sign or unit surrounds it."""
-    return re.compile(rf"^[-+−($€£¥₹ ]*(?:{digits})(?:[eE][+-]?\d+)?[^\d.,\n]{{0,7}}$", re.M)
+    return re.compile(rf"^[-+−($€£¥₹<>≤≥= ]*(?:{digits})(?:[eE][+-]?\d+)?[^\d.,\n]{{0,7}}$", re.M)
 
 
 _DOUBTFUL = {mark: _line_of(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}(?![eE])") for mark in ".,"}
@@ -90,11 +104,41 @@ def _normal(text: str) -> str:
     return unicodedata.normalize("NFKC", clean(text)).replace("−", "-").replace("–", "-")
 
 
+def limit_margin(limit: float) -> float:
+    """`<0.5` lies this much below 0.5: too little to matter, and enough for single precision."""
+    return 1e-5 * max(abs(limit), 1e-6)
+
+
+def limit_text(value: float) -> str:
+    """How a limit is written, from the number that it was read as."""
+    below, above = (f"{value + side * limit_margin(value):.8g}" for side in (1, -1))
+    if abs(value) < 2 * limit_margin(0):
+        return "<0" if value < 0 else ">0"
+    return f"<{below}" if len(below) <= len(above) else f">{above}"
+
+
 def parse_number(text: str, decimal: str = ".", unit: str = "") -> float:
     """The number, or NaN. `decimal` matters only where the text could be read two ways."""
+    return _parse(text, decimal, unit)[0]
+
+
+def _parse(text: str, decimal: str, unit: str) -> tuple[float, int]:
     text = _normal(text).removeprefix("'")
+    if side := _LIMIT.match(text):
+        limit, form = _parse(text[side.end() :], decimal, unit)
+        return limit + limit_margin(limit) * (-1 if side[1] in "<≤" else 1), form | LIMIT
+    form = PERCENT if "%" in text else 0
     if unit:
         text = text.removesuffix(unit).rstrip()
+    if ":" in text or unit == HOURS:
+        sign = -1.0 if text.startswith("-") and "d" not in text else 1.0
+        for parse, clock in ((parse_short, SHORT_CLOCK), (parse_long, LONG_CLOCK)):
+            if (value := parse(text[1:] if sign < 0 else text)) is not None:
+                return sign * value, clock
+    return _parse_digits(text, decimal), form
+
+
+def _parse_digits(text: str, decimal: str) -> float:
     sign = 1.0
     if text.startswith("(") and text.endswith(")"):
         sign, text = -1.0, text[1:-1]
@@ -103,8 +147,6 @@ def parse_number(text: str, decimal: str = ".", unit: str = "") -> float:
         sign, text = -1.0 if text[0] == "-" else 1.0, text[1:]
     elif text.endswith("-"):
         sign, text = -1.0, text[:-1]
-    if clock := _CLOCK.fullmatch(text):
-        return sign * (int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600)
     grouped = _GROUPED.fullmatch(text)
     ungrouped = _UNGROUPED.fullmatch(text)
     if grouped and not (ungrouped and grouped["mark"] == decimal):
@@ -138,22 +180,24 @@ def plain_numbers(cells: Cells, decimal: str = ".") -> Floats | None:
     return values
 
 
-def read_numbers(cells: Cells, decimal: str = ".", unit: str = "") -> Floats:
+def read_numbers(cells: Cells, decimal: str = ".", unit: str = "") -> Numbers:
     """`parse_number` for a whole column."""
-    if isinstance(cells, list):
-        return np.array([_number_of(cell, decimal, unit) for cell in cells], np.float64)
     cells = undeclared(cells)
     if (plain := plain_numbers(cells, decimal)) is not None:
-        return plain
+        return Numbers(plain)
+    if holds_durations(cells):
+        return Numbers(stored_hours(cells), np.full(len(cells), LONG_CLOCK))
     values = _regular_numbers(cells, decimal) if holds_text(cells) else np.full(len(cells), np.nan)
-    if (rest := np.isnan(values)).any():
-        texts, codes = distinct(select(cells, rest))
-        values[rest] = np.array([parse_number(text, decimal, unit) for text in texts])[codes]
-    return values
-
-
-def _number_of(cell: object, decimal: str, unit: str) -> float:
-    return cell if isinstance(cell, float) else parse_number(cell_text(cell), decimal, unit)
+    if not (rest := np.isnan(values)).any():
+        return Numbers(values)
+    texts, codes = distinct(select(cells, rest))
+    parsed = np.array([_parse(text, decimal, unit) for text in texts])
+    values[rest] = parsed[codes, 0]
+    if not parsed[:, 1].any():
+        return Numbers(values)
+    forms = np.zeros(len(values), np.int8)
+    forms[rest] = np.where(np.isnan(parsed[:, 0]), 0, parsed[:, 1])[codes]
+    return Numbers(values, forms)
 
 
 def _regular_numbers(cells: Cells, decimal: str) -> Floats:

@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 
 from tepal.errors import InputError
 from tepal.io import limits
+from tepal.io.arff_file import read_arff
 from tepal.io.cells import holds_text
-from tepal.io.formats import parquet_tables, read_arff, read_json
+from tepal.io.formats import parquet_tables, read_json
 from tepal.io.frames import table_of
-from tepal.io.layout import without_empty_rows, without_footer
 from tepal.io.source import Source, Upload, open_source
-from tepal.io.table import ExpectedColumns, Table
+from tepal.io.table import ExpectedColumns, Hints, Table
+from tepal.io.trimming import without_empty_rows, without_footer
 from tepal.mentions import option
 from tepal.wording import quoted
 
@@ -32,7 +33,11 @@ def is_file(source: object) -> bool:
 
 
 def read_table(
-    source: Any, *, sheet: str | int | None = None, encoding: str | None = None
+    source: Any,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
 ) -> Table:
     """Read a whole table from a path, `-`, a built-in name, an `Upload`, a frame or an array."""
     if isinstance(source, Table):
@@ -41,7 +46,7 @@ def read_table(
         table = _checked(table_of(source))
         return replace(table, sha256=_content_hash(table))
     with open_source(source, hashed=True) as opened:
-        table = _joined(list(_parts(opened, sheet, encoding, None)))
+        table = _joined(list(_parts(opened, Hints(sheet, encoding, header))))
     return replace(table, sha256=table.sha256 or opened.sha256)
 
 
@@ -57,14 +62,12 @@ def stream_table(
         yield source
     elif is_file(source):
         with open_source(source, hashed=False) as opened:
-            yield from _parts(opened, sheet, encoding, expected)
+            yield from _parts(opened, Hints(sheet, encoding, expected=expected))
     else:
-        yield table_of(source, few_as_lists=True)
+        yield table_of(source)
 
 
-def _parts(
-    source: Source, sheet: str | int | None, encoding: str | None, expected: ExpectedColumns | None
-) -> Iterator[Table]:
+def _parts(source: Source, hints: Hints) -> Iterator[Table]:
     file, file_name = source.file, source.file_name
     start = file.read(2**16)
     file.seek(0)
@@ -72,15 +75,15 @@ def _parts(
     if start.startswith(_WORKBOOK_STARTS):
         from tepal.io.workbook import read_workbook
 
-        parts = iter([read_workbook(file, file_name, sheet, expected)])
-    elif sheet is not None:
+        parts = iter([read_workbook(file, file_name, hints)])
+    elif hints.sheet is not None:
         raise InputError(
             f"{file_name} is not a spreadsheet, so it has no sheets. Drop {option('sheet')}."
         )
     elif start.startswith(b"PAR1") and b"\0" in start:
         parts = parquet_tables(file, file_name)
     else:
-        parts = _text_parts(source, start, encoding, expected)
+        parts = _text_parts(source, start, hints)
     for part in parts:
         is_snapshot = bool(part.sha256)
         yield _checked(
@@ -88,16 +91,16 @@ def _parts(
         )
 
 
-def _text_parts(
-    source: Source, start: bytes, encoding: str | None, expected: ExpectedColumns | None
-) -> Iterator[Table]:
-    from tepal.io.delimited import DelimitedFile, decoded
+def _text_parts(source: Source, start: bytes, hints: Hints) -> Iterator[Table]:
+    from tepal.io.decoding import decoded
+    from tepal.io.delimited import DelimitedFile
 
-    name = source.file_name
+    name, encoding = source.file_name, hints.encoding
     suffix = name.lower().rpartition(".")[2]
     if suffix == "arff" or _ARFF_START.match(start):
         text, findings = decoded(source.file, name, encoding)
-        yield replace(read_arff(text, name), findings=findings)
+        table = read_arff(text, name)
+        yield replace(table, findings=findings + table.findings)
     elif suffix in ("json", "jsonl", "ndjson") or re.match(rb'\s*\[\s*\{\s*"', start):
         text, findings = decoded(source.file, name, encoding)
         table = read_json(text, name, one_per_line=suffix in ("jsonl", "ndjson"))
@@ -108,7 +111,10 @@ def _text_parts(
             "the table as CSV."
         )
     else:
-        parts = map(without_empty_rows, DelimitedFile(source.file, name, encoding).tables(expected))
+        parts = (
+            without_empty_rows(part, keeps_gaps=bool(hints.expected))
+            for part in DelimitedFile(source.file, name, hints).tables()
+        )
         # Two parts are held back, since the footer is judged against the rows above it.
         held: list[Table] = []
         for part in parts:
@@ -131,7 +137,7 @@ def _joined(parts: list[Table]) -> Table:
         for pieces in zip(*(part.columns for part in parts), strict=True)
     )
     findings = dict.fromkeys(finding for part in parts for finding in part.findings)
-    return replace(parts[0], columns=columns, findings=tuple(findings))
+    return replace(parts[0], columns=columns, stored=(), findings=tuple(findings))
 
 
 def _checked(table: Table) -> Table:

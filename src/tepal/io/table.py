@@ -12,6 +12,7 @@ import pyarrow as pa
 from tepal.errors import InputError, unknown
 from tepal.findings import Finding
 from tepal.io.cells import Cells, sample
+from tepal.io.lists import list_separator
 from tepal.io.numbers import proven_marks
 from tepal.io.words import clean, fold
 from tepal.mentions import option
@@ -26,6 +27,17 @@ class ExpectedColumns:
 
     names: tuple[str, ...]
     has_header: bool  # the training table had one
+    is_stated: bool = False  # by the user, and not guessed
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of a file before it is read."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    header: int | None = None  # the line that holds the names, or 0 for none
+    expected: ExpectedColumns | None = None  # if these are new rows for a model
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class Table:
     name: str  # the file's name without folder or suffix
     headers: tuple[str, ...]  # as written; all empty if there is no header
     columns: tuple[Cells, ...]
+    stored: tuple[Cells, ...] = ()  # the columns of a frame or Parquet file, before `ordinary`
+    index: tuple[str, ...] = ()  # the headers that are a frame's index in a Parquet file
     sha256: str = ""
     separator: str = ""  # of a text file
     file_name: str = "the table"  # for messages
@@ -63,7 +77,12 @@ class Table:
     def marks(self) -> set[str]:
         """The decimal marks that the table's cells show."""
         most = max(20, 4_000 // len(self.columns))
-        return proven_marks(text for cells in self.columns for text in sample(cells, most))
+        marks: set[str] = set()
+        for cells in self.columns:
+            own = proven_marks(sample(cells, most))
+            if "," not in own - marks or list_separator(sample(cells)) is None:
+                marks |= own
+        return marks
 
     @property
     def decimal(self) -> str | None:

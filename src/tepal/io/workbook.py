@@ -1,6 +1,5 @@
 """Spreadsheets: xlsx, xlsb, xls and ods."""
 
-import re
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,42 +17,42 @@ from python_calamine import (
 
 from tepal.errors import InputError, unknown
 from tepal.findings import Finding
-from tepal.io import limits
 from tepal.io.cells import Cells, as_texts, cell_text, text_array
-from tepal.io.layout import (
-    HEAD_ROWS,
-    filled,
-    find_layout,
-    names_matched,
-    without_empty_rows,
-    without_footer,
-)
-from tepal.io.table import ExpectedColumns, Table
+from tepal.io.layout import find_layout, names_matched
+from tepal.io.row_profile import HEAD_ROWS, filled
+from tepal.io.sheet_xml import check_extent, ods_merges, uncalculated_formulas
+from tepal.io.table import ExpectedColumns, Hints, Table
+from tepal.io.trimming import without_empty_rows, without_footer
 from tepal.mentions import option
-from tepal.wording import named, quoted
+from tepal.wording import counted, named, quoted
 
 _Sheet = Sequence[Sequence[Any]]
 
 
-def read_workbook(
-    file: IO[bytes], name: str, sheet: str | int | None, expected: ExpectedColumns | None
-) -> Table:
+def read_workbook(file: IO[bytes], name: str, hints: Hints) -> Table:
+    expected, parts = hints.expected, zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
     try:
-        _check_extent(file, name)
+        if parts:
+            check_extent(parts, name)
+        file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {title: _rows_of(book, title) for title in _titles(book, sheet)}
+        read = {title: _rows_of(book, title, parts) for title in _titles(book, hints.sheet)}
     except CalamineError as error:
         raise InputError(
             f"{name} cannot be opened as a spreadsheet ({error}). Remove any password, and save "
             "it again as xlsx or CSV."
         ) from error
     sheets = {
-        title: rows for title, rows in sheets.items() if any(map(filled, _texts(rows[:HEAD_ROWS])))
+        title: rows
+        for title, (_, rows) in read.items()
+        if any(map(filled, _texts(rows[:HEAD_ROWS])))
     }
     if not sheets:
         raise InputError(f"{name} is empty. Give a sheet with one row for each case.")
     title = max(sheets, key=lambda title: _promise(sheets[title], expected))
-    table = _table_of(name, sheets[title], expected)
+    table = _table_of(name, *read[title], hints)
+    if parts:
+        table = _check_formulas(table, uncalculated_formulas(parts, book.sheet_names.index(title)))
     if len(sheets) == 1:
         return table
     others = [other for other in sheets if other != title]
@@ -63,27 +62,6 @@ def read_workbook(
     )
     has_rival = any(_promise(sheets[other], None)[1] > len(table) for other in others)
     return replace(table, findings=(Finding("sheet", message, has_rival), *table.findings))
-
-
-def _check_extent(file: IO[bytes], name: str) -> None:
-    """The reader holds every cell up to the furthest one, so one stray cell can fill memory."""
-    if zipfile.is_zipfile(file):
-        with zipfile.ZipFile(file) as book:
-            for part in book.namelist():
-                if part.startswith("xl/worksheets/sheet"):
-                    with book.open(part) as xml:
-                        size = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096))
-                    if size and _column_number(size[1]) * int(size[2]) > limits.MOST_SHEET_CELLS:
-                        raise InputError(
-                            f"A sheet of {name} reaches cell {(size[1] + size[2]).decode()}, past "
-                            f"the limit of {limits.MOST_SHEET_CELLS:,} cells. Delete the stray "
-                            "rows and columns, or save the table as CSV."
-                        )
-    file.seek(0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _titles(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
@@ -101,20 +79,36 @@ def _titles(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
     raise unknown("sheet", sheet, titles)
 
 
-def _rows_of(book: CalamineWorkbook, title: str) -> _Sheet:
+def _check_formulas(table: Table, count: int) -> Table:
+    message = (
+        f"{table.name} has {counted(count, 'formula')} with no stored value. Open it in a "
+        "spreadsheet program and save it again, which calculates them."
+    )
+    if count and count >= len(table) / 2:
+        raise InputError(message)
+    found = (Finding("formulas", message, serious=True),) if count else ()
+    return replace(table, findings=(*table.findings, *found))
+
+
+def _rows_of(
+    book: CalamineWorkbook, title: str, parts: zipfile.ZipFile | None
+) -> tuple[int, _Sheet]:
+    """From the first row that has a value, whose number comes first."""
     try:
         sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:
-        return book.get_sheet_by_name(title, load_merged_cells=False).to_python()
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        merges = list(ods_merges(parts, title)) if parts else []
     rows = sheet.to_python()
     # A class is often typed once and merged down its rows.
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, last_column) in merges:
         if column == last_column and first >= top and 0 <= column - left < sheet.width:
             merged = rows[first - top : last - top + 1]
             for row in merged[1:]:
                 row[column - left] = merged[0][column - left]
-    return rows
+    return top + 1, rows
 
 
 def _promise(rows: _Sheet, expected: ExpectedColumns | None) -> tuple[int, int]:
@@ -132,21 +126,22 @@ def _texts(rows: _Sheet) -> list[list[str]]:
     return [[_text(value) for value in row] for row in rows]
 
 
-def _table_of(name: str, rows: _Sheet, expected: ExpectedColumns | None) -> Table:
-    layout = find_layout(_texts(rows[:HEAD_ROWS]), expected)
+def _table_of(name: str, first_line: int, rows: _Sheet, hints: Hints) -> Table:
+    head = _texts(rows[: HEAD_ROWS + (hints.header or 0)])
+    layout = find_layout(head, range(first_line, first_line + len(head)), hints)
     width = len(rows[0])
     stored = list(zip(*rows[layout.first_row :], strict=True)) or [()] * width
     columns = tuple(pa.chunked_array([text_array(list(map(_text, cells)))]) for cells in stored)
     table = Table(name, tuple(layout.headers or [""] * width), columns, findings=layout.findings)
-    table = without_footer(without_empty_rows(table))
+    table = without_footer(without_empty_rows(table, keeps_gaps=bool(hints.expected)))
     return replace(table, columns=tuple(map(_as_stored, table.columns, stored)))
 
 
 def _as_stored(cells: Cells, stored: Sequence[Any]) -> Cells:
-    """Numbers again, if the sheet stores the whole column as numbers."""
+    """Numbers or dates again, if the sheet stores the whole column so."""
     written = {value for value in stored if isinstance(value, str) and value}
     if not written or written.isdisjoint(as_texts(cells)):
-        for kind in (pa.int64(), pa.float64()):
+        for kind in (pa.int64(), pa.float64(), pa.timestamp("us")):
             with suppress(pa.ArrowInvalid):
                 return cells.cast(kind)
     return cells

@@ -1,11 +1,16 @@
 """Write a table as CSV, xlsx, Parquet or JSON, a part at a time."""
 
+import codecs
 import datetime
 import json
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, Any
 
@@ -19,6 +24,7 @@ from tepal.io.cells import (
     cell_text,
     distinct,
     from_numpy,
+    holds_dates,
     holds_text,
     text_array,
     text_scalar,
@@ -26,15 +32,23 @@ from tepal.io.cells import (
 )
 from tepal.io.numbers import as_plain, is_number
 from tepal.io.table import unique_names
+from tepal.options import Kind
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_MOST_EXACT = 1e15  # a spreadsheet keeps 15 digits
+_DAY, _MOMENT, _DURATION = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss"
+_JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,20})(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 
 
 @dataclass(frozen=True)
 class Part:
     headers: Sequence[str]
     columns: Sequence[Cells]
-    measured: Collection[int]  # the columns whose text stands for numbers
+    kinds: Mapping[int, Kind] = field(
+        default_factory=dict
+    )  # of the columns that are the model's inputs
+    decimal: str = ""  # the mark, if the cells come from a text file
 
 
 def free_names(wanted: Sequence[str], taken: Collection[str]) -> list[str]:
@@ -99,6 +113,17 @@ def _write_csv(parts: Iterator[Part], file: IO[bytes]) -> None:
         file.write(pending.result())
 
 
+def _write_csv_for_excel(parts: Iterator[Part], file: IO[bytes]) -> None:
+    """Excel reads UTF-8 only after a byte order mark, which an ASCII file is better without."""
+    with tempfile.SpooledTemporaryFile(2**24) as draft:
+        _write_csv(parts, draft)
+        draft.seek(0)
+        if not all(map(bytes.isascii, iter(lambda: draft.read(2**20), b""))):
+            file.write(codecs.BOM_UTF8)
+        draft.seek(0)
+        shutil.copyfileobj(draft, file)
+
+
 def _write_parquet(parts: Iterator[Part], file: IO[bytes]) -> None:
     import pyarrow.parquet
 
@@ -112,23 +137,35 @@ def _write_parquet(parts: Iterator[Part], file: IO[bytes]) -> None:
             writer.write_table(table)
 
 
-def _rows_of(part: Part) -> Iterator[tuple[Any, ...]]:
+def _rows_of(part: Part, *, with_dates: bool = False) -> Iterator[tuple[Any, ...]]:
     """Python values, for the formats in which each cell has a type of its own."""
     columns = []
     for at, cells in enumerate(part.columns):
-        values = cells.to_pylist()
-        if at in part.measured and holds_text(cells):
-            values = [_number_or_text(text) for text in values]
+        values, kind = cells.to_pylist(), part.kinds.get(at)
+        if holds_text(cells):
+            is_plain = bool(part.decimal) and as_plain(cells, part.decimal) is not None
+            if kind == "number" or (with_dates and kind is None and is_plain):
+                values = [_number_or_text(text, part.decimal) for text in values]
+            elif with_dates and kind == "date":
+                values = list(map(_date_or_text, values))
         columns.append(values)
     return zip(*columns, strict=True)
 
 
-def _number_or_text(text: str | None) -> object:
-    try:
-        number = json.loads(text or "null")
-    except (ValueError, RecursionError):
+def _number_or_text(text: str | None, decimal: str) -> object:
+    """A number only where none of its digits would be lost, leading zeros included."""
+    bare = text.replace(",", ".") if text and decimal == "," and "." not in text else text
+    if not bare or not _JSON_NUMBER.fullmatch(bare) or (decimal == "," and "." in (text or "")):
         return text
-    return number if type(number) in (int, float) and abs(number) < 1e15 else text
+    number = json.loads(bare)
+    return number if abs(number) < _MOST_EXACT else text
+
+
+def _date_or_text(text: str | None) -> object:
+    with suppress(ValueError):
+        if text and _ISO_DATE.fullmatch(text):
+            return datetime.datetime.fromisoformat(text)
+    return text
 
 
 def _storable(value: object) -> object:
@@ -152,28 +189,39 @@ def _write_json(parts: Iterator[Part], file: IO[bytes]) -> None:
 def _write_xlsx(parts: Iterator[Part], file: IO[bytes]) -> None:
     import xlsxwriter
 
-    options = {
-        "constant_memory": True,
-        "remove_timezone": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-    }
-    with xlsxwriter.Workbook(file, options) as book:
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet("predictions")
         sheet.freeze_panes(1, 0)
+        styles = {it: book.add_format({"num_format": it}) for it in (_DAY, _MOMENT, _DURATION)}
         count = 0
         for part in parts:
             if count + len(part.columns[0]) >= _SHEET_ROWS or len(part.columns) > _SHEET_COLUMNS:
                 raise _too_big_for_sheet()
-            for row in chain([] if count else [part.headers], _rows_of(part)):
+            for at, cells in enumerate(part.columns):  # a date too wide for its column shows as ###
+                if holds_dates(cells) or part.kinds.get(at) == "date":
+                    sheet.set_column(at, at, len(_MOMENT))
+            for row in chain([] if count else [part.headers], _rows_of(part, with_dates=True)):
                 for at, value in enumerate(row):
-                    value = value if isinstance(value, datetime.date) else _storable(value)
-                    if not isinstance(value, str):
+                    if style := _time_style(value):
+                        sheet.write_datetime(count, at, value, styles[style])
+                    elif not isinstance(value := _in_sheet(value), str):
                         sheet.write(count, at, value)
                     elif len(value) > _SHEET_CELL_CHARACTERS:
                         raise _too_big_for_sheet()
                     else:
                         sheet.write_string(count, at, value)
                 count += 1
+
+
+def _time_style(value: object) -> str | None:
+    if isinstance(value, datetime.date) and value.year >= 1900:  # where a sheet's calendar starts
+        return _MOMENT if " " in cell_text(value) else _DAY
+    return _DURATION if isinstance(value, datetime.time | datetime.timedelta) else None
+
+
+def _in_sheet(value: object) -> object:
+    is_long = isinstance(value, int) and abs(value) >= _MOST_EXACT
+    return str(value) if is_long else _storable(value)
 
 
 def _too_big_for_sheet() -> InputError:
@@ -192,8 +240,8 @@ WRITERS: dict[str, Writer] = {
 }
 
 
-def writer_for(file_format: str) -> Writer:
+def writer_for(file_format: str, *, for_excel: bool = False) -> Writer:
     key = file_format.lower().removeprefix(".")
     if key not in WRITERS:
         raise unknown("output format", file_format, [f".{name}" for name in WRITERS])
-    return WRITERS[key]
+    return _write_csv_for_excel if for_excel and key == "csv" else WRITERS[key]

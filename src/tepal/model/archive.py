@@ -7,10 +7,10 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from tepal.data.schema import FORMAT
 from tepal.errors import InputError
 from tepal.model.manifest import Manifest
 
-FORMAT = 1
 FILE_NAME = "model.tepal"
 MOST_UNPACKED_BYTES = 2**31
 _MANIFEST, _GRAPH = "manifest.json", "model.onnx"
@@ -18,8 +18,9 @@ _MANIFEST, _GRAPH = "manifest.json", "model.onnx"
 
 @dataclass(frozen=True)
 class Archive:
-    """The graph takes `values` (double, row × input: see `Column`). It gives `probabilities`
-    (float, row × class) and `label` (int64, the class that the decision rule picks)."""
+    """The graph takes `values` (double, row × input: see `Column`), and the `terms_input` of
+    each text or list. It gives `probabilities` (float, row × class) and `label` (int64, the
+    class that the decision rule picks)."""
 
     manifest: Manifest
     graph: bytes
@@ -34,7 +35,9 @@ def damaged(name: str, cause: object) -> InputError:
 
 def pack(archive: Archive) -> bytes:
     manifest = json.dumps(
-        {"format": FORMAT} | archive.manifest.to_json(), ensure_ascii=False, allow_nan=False
+        {"format": archive.manifest.schema.format} | archive.manifest.to_json(),
+        ensure_ascii=False,
+        allow_nan=False,
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as file:

@@ -9,7 +9,7 @@ import numpy as np
 from tepal.arrays import Floats, Ints
 from tepal.data.levels import LevelMatcher
 from tepal.data.matching import target_position
-from tepal.data.schema import Schema
+from tepal.data.schema import Schema, joined_marks
 from tepal.errors import InputError
 from tepal.io.cells import distinct
 from tepal.io.numbers import read_numbers
@@ -25,7 +25,7 @@ def _weights(table: Table, column: str | None) -> Floats:
     at = table.find(column) if column else None
     if at is None:
         return np.full(len(table), np.nan)
-    values = read_numbers(table.columns[at], table.decimal or ".")
+    values = read_numbers(table.columns[at], table.decimal or ".").values
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -40,6 +40,7 @@ def evaluate_parts(
     `weight` is "balanced", or a column, which the table may lack.
     """
     matcher = LevelMatcher(schema.classes)
+    marks = joined_marks(schema.missing, schema.target_missing)
     strangers: Counter[str] = Counter()
     pieces = []
     for table, probabilities, predicted in parts:
@@ -48,7 +49,7 @@ def evaluate_parts(
         for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
             label = matcher.find(text)
             if label is None:
-                label = _NO_CLASS if is_gap(text, schema.missing) else _UNKNOWN
+                label = _NO_CLASS if is_gap(text, marks) else _UNKNOWN
             if label == _UNKNOWN:
                 strangers[clean(text)] += count
             found.append(label)

@@ -4,14 +4,16 @@ import json
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import onnx
 from onnx import GraphProto, ModelProto, TensorProto, helper
 
 from tepal.data.schema import UNSEEN, Column, Schema
+from tepal.data.tokens import GRAM, GRAM_SIZES, LONGEST_WORD, TOKEN
 from tepal.io.numbers import parse_number
 from tepal.io.words import ALWAYS_GAPS, MAYBE_GAPS
 from tepal.io.writers import free_names
-from tepal.model.graph import DOUBLE, FLOAT, INPUT, OPSETS, Graph, Node
+from tepal.model.graph import DOUBLE, FLOAT, INPUT, OPSETS, Graph, Node, terms_input
 from tepal.model.graph_proto import node_proto
 from tepal.model.predictor import Model
 from tepal.version import __version__
@@ -23,10 +25,19 @@ _GAPS = sorted(
     | {case(mark) for mark in ALWAYS_GAPS | MAYBE_GAPS for case in (str, str.upper, str.title)}
 )
 _CONVENTIONS = {
-    "number": "double, rows × 1. NaN and infinities are gaps.",
-    "date": "double, rows × 1: days since 1970-01-01 UTC. NaN is a gap.",
+    "number": "double, rows × 1, in `unit`. NaN and infinities are gaps. See also `limits`.",
+    "date": "double, rows × 1: days since 1970-01-01 on the clock of `zone`. NaN is a gap.",
     "category": "string, rows × 1, spelled as in `levels`. The empty string is a gap.",
+    "list": "string, rows × any: each chosen option once, spelled as in `levels`, then empty "
+    "strings. A row of empty strings is a gap.",
+    "text": "string, rows × any: the text's terms, then empty strings. A row of empty strings is "
+    "a gap. Normalise the text by NFKC, put it in lower case, and find the tokens "
+    f"{TOKEN.pattern}. The terms are each different token; each different pair of neighbouring "
+    "tokens, joined by a space; and, for each different token of 2 or more characters, "
+    f"`{GRAM}` before each different run of {GRAM_SIZES[0]} to {GRAM_SIZES[-1]} characters in "
+    f"`<`, its first {LONGEST_WORD} characters and `>`.",
 }
+_FORMAT_1 = {"date": "double, rows × 1: days since 1970-01-01 UTC. NaN is a gap."}
 
 
 def named_graph(model: Model) -> ModelProto:
@@ -41,7 +52,9 @@ def named_graph(model: Model) -> ModelProto:
     _add_prefix(saved.graph, prefix)
 
     before, after = Graph(f"{prefix}before"), Graph(f"{prefix}after")
-    before.nodes.append(Node("Identity", [_typed_values(before, schema)], [prefix + INPUT], {}))
+    before.nodes.append(
+        Node("Identity", [_typed_values(before, schema, prefix)], [prefix + INPUT], {})
+    )
     naming = {"keys_int64s": range(len(schema.classes)), "values_strings": schema.classes}
     after.nodes += [
         Node("LabelEncoder", [f"{prefix}label"], [label], naming, _ML),
@@ -51,7 +64,9 @@ def named_graph(model: Model) -> ModelProto:
         [*map(node_proto, before.nodes), *saved.graph.node, *map(node_proto, after.nodes)],
         "tepal",
         [
-            helper.make_tensor_value_info(it.name, _type_of(it), ["rows", 1])
+            helper.make_tensor_value_info(
+                it.name, _type_of(it), ["rows", None if it.has_bags else 1]
+            )
             for it in schema.columns
         ],
         [
@@ -90,12 +105,30 @@ def _add_prefix(graph: GraphProto, prefix: str) -> None:
                 _add_prefix(attribute.g, prefix)
 
 
-def _typed_values(graph: Graph, schema: Schema) -> str:
+def _typed_values(graph: Graph, schema: Schema, prefix: str) -> str:
     """What `Encoder` does in Python, as nodes."""
-    marks = schema.missing or ()
-    columns = [_typed_column(graph, column, marks) for column in schema.columns]
+    columns = [
+        _typed_cells(graph, column, prefix + terms_input(at))
+        if column.has_bags
+        else _typed_column(graph, column, schema.marks_of(column) or ())
+        for at, column in enumerate(schema.columns)
+    ]
     values = graph.op("Concat", *columns, axis=1)
     return graph.op("Where", graph.op("Less", graph.op("Abs", values), math.inf), values, math.nan)
+
+
+def _typed_cells(graph: Graph, column: Column, terms: str) -> str:
+    """Each row is a cell of its own. Also gives the saved graph's input `terms` its value."""
+
+    def numbered(numbers: dict[str, int], default: int) -> str:
+        table = {"keys_strings": list(numbers), "values_int64s": list(numbers.values())}
+        return graph.op("LabelEncoder", column.name, domain=_ML, default_int64=default, **table)
+
+    known = {term: at for at, term in enumerate(column.terms or column.levels, 1)}
+    graph.alias(numbered({"": 0} | known, 0), terms)
+    filled = graph.cast(graph.op("ReduceMax", numbered({"": 0}, 1), [1]), DOUBLE)
+    rows = graph.op("CumSum", graph.op("Max", filled, 1.0), np.array(0), exclusive=1)
+    return graph.op("Where", graph.op("Greater", filled, 0.0), rows, math.nan)
 
 
 def _typed_column(graph: Graph, column: Column, marks: Sequence[str]) -> str:
@@ -113,7 +146,14 @@ def _typed_column(graph: Graph, column: Column, marks: Sequence[str]) -> str:
 
 
 def _type_of(column: Column) -> int:
-    return TensorProto.STRING if column.kind == "category" else DOUBLE
+    return DOUBLE if column.is_measured else TensorProto.STRING
+
+
+def _described(column: Column) -> dict[str, object]:
+    limits = {text: parse_number(text) for text in column.limits}
+    optional = {"unit": column.unit, "zone": column.zone, "limits": limits}
+    always = {"name": column.name, "kind": column.kind, "levels": column.levels}
+    return always | {key: value for key, value in optional.items() if value}
 
 
 def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
@@ -121,11 +161,9 @@ def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
     entries = {
         "target": schema.target,
         "classes": schema.classes,
-        "inputs": [
-            {"name": it.name, "kind": it.kind, "levels": it.levels} for it in schema.columns
-        ],
+        "inputs": list(map(_described, schema.columns)),
         "outputs": {"label": label, "probabilities": probabilities},
-        "conventions": _CONVENTIONS,
+        "conventions": _CONVENTIONS | ({} if schema.format > 1 else _FORMAT_1),
         "expected": model.archive.manifest.to_json()["expected"],
         "expected_for": model.manifest.expected_for,
     }

@@ -13,6 +13,11 @@ MEMBER_INPUT = "filled"  # what an ensemble's members read: the input, and draws
 OPSETS = {"": 18, "ai.onnx.ml": 3}
 
 
+def terms_input(source: int) -> str:
+    """The name of the input that holds a text's or a list's terms; see `Bags.padded`."""
+    return f"terms_{source}"
+
+
 @dataclass(frozen=True)
 class Node:
     kind: str

@@ -5,16 +5,23 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tepal.data.encode import Oddity, Remark
+from tepal.data.encode import Remark
+from tepal.data.kinds.typed import Oddity
 from tepal.data.schema import Column
 from tepal.errors import InputError
 from tepal.findings import Finding
-from tepal.io.dates import date_text
+from tepal.io.dates import date_text, is_date
 from tepal.io.table import Table
+from tepal.mentions import option
 from tepal.wording import counted, listed, named, quoted
 
 _MOST_EXAMPLES = 4
 _MOST_WARNINGS = 20
+_DOUBTS = {
+    "percent": "Write points as 0.5%.",
+    "decimal": "Write numbers with no mark between thousands, and as in training.",
+    "date_order": "Write dates as 2024-01-31.",
+}
 
 
 class CellError(InputError):
@@ -31,6 +38,19 @@ def _range_of(column: Column) -> str:
     return f"{show(column.low or 0)} to {show(column.high or 0)}"
 
 
+def _doubt(column: Column, kind: Oddity) -> str:
+    """How a cell was read that could be read two ways."""
+    if kind == "percent":
+        return "has no % sign and was read as a fraction, so that 0.5 is 50%"
+    if kind == "decimal":
+        mark = "comma" if column.decimal == "," else "point"
+        return (
+            f"was read with a decimal {mark} as in training, though this table suggests otherwise"
+        )
+    order = "day" if column.day_first else "month"
+    return f"was read {order} first where possible, though this table has dates the other way round"
+
+
 def _note(column: Column, kind: Oddity, text: str) -> str:
     name = quoted(column.name)
     if kind == "gap":
@@ -39,6 +59,10 @@ def _note(column: Column, kind: Oddity, text: str) -> str:
         return f"{name} is infinite, and was read as missing"
     if kind == "unseen":
         return f"{name} has a value not seen in training: {quoted(text)}"
+    if kind == "no_word":
+        return f"{name} has no word that the model knows"
+    if kind in _DOUBTS:
+        return f"{name} is {quoted(text)}, which {_doubt(column, kind)}"
     if kind == "unreadable":
         return f"{name} is not a {column.kind} ({quoted(text)}), and was read as missing"
     return f"{name} is {text.strip()}, far outside the training range of {_range_of(column)}"
@@ -67,9 +91,12 @@ def refuse_unreadable(remarks: list[Remark], rows: int, *, strict: bool) -> None
         if remark.kind == "unreadable" and (strict or is_mostly):
             row, text = int(remark.rows[0]), remark.texts[remark.codes[0]]
             example = "2024-01-31" if column.kind == "date" else f"{column.high or 0:g}"
+            remedy = "Correct it, or leave it empty for a gap."
+            if column.kind == "number" and is_date(text):
+                remedy = f"If it holds dates, train again with {option('type', 'COLUMN=date')}."
             raise CellError(
                 f"{quoted(column.name)} must be a {column.kind}, such as {example}, but row "
-                f"{row + 1:,} has {quoted(text)}. Correct it, or leave it empty for a gap.",
+                f"{row + 1:,} has {quoted(text)}. {remedy}",
                 row,
                 column.name,
             )
@@ -112,10 +139,13 @@ class Warnings:
         first = self._rows[column, kind][:_MOST_EXAMPLES]
         more = [f"{count - len(first):,} more"] if count > len(first) else []
         where = f"in {counted(count, 'row')} (row {listed([*map(str, first), *more])})"
+        if kind in _DOUBTS:
+            return f"{quoted(column.name)} {where} {_doubt(column, kind)}. {_DOUBTS[kind]}"
         return (
             f"{quoted(column.name)} "
             + {
                 "gap": f"is missing {where}.",
+                "no_word": f"has no word that the model knows {where}.",
                 "infinite": f"has an infinite value {where}, read as missing.",
                 "unseen": f"has a value not seen in training, {texts}, {where}.",
                 "unreadable": f"is not a {column.kind} {where}: {texts} read as missing.",

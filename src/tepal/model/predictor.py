@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tepal.arrays import Floats, Ints
+from tepal.data.bags import BagsByInput, cells_of
 from tepal.data.encode import Encoder, Remark
 from tepal.data.matching import input_positions
 from tepal.data.schema import Schema
@@ -23,6 +25,7 @@ from tepal.io.writers import Part, free_names, writer_for
 from tepal.mentions import spell
 from tepal.metrics import Evaluation
 from tepal.model import archive as archives
+from tepal.model.graph import INPUT, terms_input
 from tepal.model.manifest import BLANK_DRAWS
 from tepal.model.notes import CellError, Warnings, notes_by_row, refuse_unreadable
 from tepal.model.runtime import InferenceSession, SessionOptions
@@ -32,6 +35,7 @@ __all__ = ["Answers", "CellError", "Model", "Upload", "load"]
 
 # With the draws for blanks. kNN and SVM graphs hold a matrix of these × the training rows.
 _BATCH_ROWS = 512
+_TERMS_IN_A_ROW = 1000  # times classes: what takes as much memory as one more row
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,11 @@ class Model:
         self.archive, self.manifest = archive, archive.manifest
         self.schema = self.manifest.schema
         try:
-            self._encoder = Encoder(self.schema)
+            self.encoder = Encoder(self.schema)
             self.classes_ = _typed_classes(self.schema)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise archives.damaged(name, f"its manifest cannot be read: {error}") from error
+        self._with_bags = [at for at, it in enumerate(self.schema.columns) if it.has_bags]
         options = SessionOptions()
         options.intra_op_num_threads = 1  # batches run side by side instead
         options.log_severity_level = 4
@@ -83,7 +88,7 @@ class Model:
             self._session = InferenceSession(
                 archive.graph, options, providers=["CPUExecutionProvider"]
             )
-            probabilities, _ = self._run_batch(np.full((1, len(self.schema.columns)), np.nan))
+            probabilities, _ = self._run_batch(np.full((1, len(self.schema.columns)), np.nan), {})
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise archives.damaged(name, f"its graph cannot be run: {error}") from error
         if probabilities.shape != (1, len(self.classes_)):
@@ -157,13 +162,14 @@ class Model:
         *,
         sheet: str | int | None = None,
         encoding: str | None = None,
+        for_excel: bool = False,
     ) -> list[str]:
         """Write the table, then `predicted`, `p_<class>` and `note`. Returns the warnings.
 
         `source` may also be an `Upload`. The formats are csv, xlsx, parquet and json. After an
-        error, `file` may hold the first rows.
+        error, `file` may hold the first rows. `for_excel` marks a CSV file as UTF-8 if it needs it.
         """
-        write = writer_for(file_format)
+        write = writer_for(file_format, for_excel=for_excel)
         summary = Warnings()
         source = source if is_file(source) else read_table(source)
         scored = self._score(source, sheet=sheet, encoding=encoding, summary=summary)
@@ -217,23 +223,37 @@ class Model:
             file.write(archives.pack(self.archive))
         return path
 
-    def run(self, values: Floats) -> tuple[Floats, Ints]:
+    def run(self, values: Floats, bags: BagsByInput) -> tuple[Floats, Ints]:
         """Probabilities and class indices for typed values (row × input; see `Column`)."""
         if not len(values):
             return np.empty((0, len(self.classes_))), np.empty(0, np.int64)
-        if len(values) * (1 + BLANK_DRAWS) <= _BATCH_ROWS:
-            return self._run_batch(values)
+        if len(values) * (1 + BLANK_DRAWS) <= _BATCH_ROWS and (len(values) == 1 or not bags):
+            return self._run_batch(values, bags)
         has_blank = np.isnan(values)[:, self.manifest.drawn_inputs or []].any(1)
-        numbers = (np.cumsum(1 + BLANK_DRAWS * has_blank) - 1) // _BATCH_ROWS
-        batches = np.split(values, np.flatnonzero(np.diff(numbers)) + 1)
-        if len(batches) == 1:
-            return self._run_batch(values)
+        terms = np.zeros(len(values), int)
+        for at, own in bags.items():
+            terms += np.append(own.sizes, 0)[cells_of(values[:, at])]
+        costs = 1 + BLANK_DRAWS * has_blank + terms * len(self.classes_) // _TERMS_IN_A_ROW
+        # Texts of like length go together, since each is padded to its batch's longest.
+        order = np.argsort(terms, kind="stable")
+        numbers = (np.cumsum(costs[order]) - 1) // _BATCH_ROWS
+        batches = np.split(values[order] if bags else values, np.flatnonzero(np.diff(numbers)) + 1)
         with ThreadPoolExecutor(min(len(batches), os.cpu_count() or 1, 8)) as pool:
-            probabilities, labels = zip(*pool.map(self._run_batch, batches), strict=True)
-        return np.concatenate(probabilities), np.concatenate(labels)
+            run = pool.map if len(batches) > 1 else map
+            probabilities, labels = zip(*run(self._run_batch, batches, repeat(bags)), strict=True)
+        back = np.argsort(order, kind="stable")
+        return np.concatenate(probabilities)[back], np.concatenate(labels)[back]
 
-    def _run_batch(self, values: Floats) -> tuple[Floats, Ints]:
-        feed = {"values": np.ascontiguousarray(values, np.float64)}
+    def _run_batch(self, values: Floats, bags: BagsByInput) -> tuple[Floats, Ints]:
+        feed: dict[str, NDArray[Any]] = {INPUT: np.array(values, np.float64, order="C")}
+        for at in self._with_bags:  # each batch brings its own cells, numbered afresh
+            filled = ~np.isnan(values[:, at])
+            cells, feed[INPUT][filled, at] = np.unique(
+                cells_of(values[filled, at]), return_inverse=True
+            )
+            feed[terms_input(at)] = (
+                bags[at].padded(cells) if len(cells) else np.zeros((1, 1), np.int64)
+            )
         probabilities, labels = self._session.run(["probabilities", "label"], feed)
         probabilities = probabilities.astype(np.float64)
         return probabilities / probabilities.sum(axis=1, keepdims=True), labels.reshape(-1)
@@ -252,12 +272,12 @@ class Model:
         for number, table in enumerate(tables):
             if not table.columns:
                 raise InputError("There are no rows to predict. Give at least one.")
-            encoded = self._encoder.encode(table, day_first)
+            encoded = self.encoder.encode(table, day_first)
             if number == 0 or strict:
                 refuse_unreadable(encoded.remarks, len(table), strict=strict)
             if summary:
                 summary.add(table, encoded.remarks)
-            yield _Scored(table, *self.run(encoded.values), encoded.remarks)
+            yield _Scored(table, *self.run(encoded.values, encoded.bags), encoded.remarks)
 
     def _score_and_warn(self, rows: Any) -> Iterator[_Scored]:
         summary = Warnings()
@@ -288,7 +308,8 @@ class Model:
                 *map(from_numpy, scored.probabilities.T),
                 text_array(notes).fill_null(text_scalar("")),
             ],
-            {at for at, column in positions if column.kind == "number"},
+            {at: column.kind for at, column in positions},
+            table.separator and (table.decimal or "."),
         )
 
 

@@ -6,9 +6,8 @@ from typing import TypedDict
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.data.schema import Schema
+from tepal.data.schema import FEWEST_ROWS, Schema
 
-FEWEST_ROWS = 5  # a summary of fewer would give the rows themselves away
 _MOST_SUMMARIES = 100_000  # classes × inputs; beyond it only the largest classes are summarised
 _MOST_SAMPLED_CELLS = 4_000_000
 _MOST_LEVELS = 8
@@ -104,7 +103,7 @@ def _summaries(schema: Schema, values: Floats) -> list[Summary | None]:
     typical = np.mean(middle, axis=0)
     summaries: list[Summary | None] = []
     for at, column in enumerate(schema.columns):
-        if filled[at] < FEWEST_ROWS:
+        if filled[at] < FEWEST_ROWS or column.has_bags:
             summaries.append(None)
         elif column.kind == "category":
             summaries.append(_common_levels(ordered[: filled[at], at]))

@@ -4,12 +4,13 @@ A model learns what a gap means only in columns that had gaps. For any other bla
 draws likely values from `mixture.py`, given the rest of the row, and averages the model's answers.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tepal.arrays import Bools, Floats
+from tepal.data.schema import Column
 from tepal.model.graph import DOUBLE, INT64, Graph
 from tepal.model.manifest import BLANK_DRAWS
 from tepal.preprocessing.mixture import CategoryDensity, Mixture, NumberDensity
@@ -27,10 +28,13 @@ class Blanks:
     class_shares: Floats | None  # the answer to an empty row; None if training had many
 
 
-def fit_blanks(mixture: Callable[[], Mixture], gaps: Bools, class_shares: Floats) -> Blanks:
-    """`gaps` is training row × input."""
+def fit_blanks(
+    mixture: Callable[[], Mixture], columns: Sequence[Column], gaps: Bools, class_shares: Floats
+) -> Blanks:
+    """`gaps` is training row × input. A blank text or list is never drawn: it has no terms."""
     few = min(_FEW_GAPS, _SMALL_SHARE * len(gaps))
     drawn, has_empty_rows = gaps.sum(0) < few, gaps.all(1).sum() >= few
+    drawn &= [not column.has_bags for column in columns]
     return Blanks(
         drawn, mixture() if drawn.any() else None, None if has_empty_rows else class_shares
     )
@@ -124,7 +128,7 @@ def _categories(
     return op("ReduceSum", own, [1], keepdims=0), draw
 
 
-def _draws(graph: Graph, rows: str, mixture: Mixture) -> tuple[str, str]:
+def _draws(graph: Graph, rows: str, mixture: Mixture, width: int) -> tuple[str, str]:
     """Row × draw × input values, and row × draw weights."""
     op, parts, sources = graph.op, [], []
     if mixture.numbers:
@@ -140,7 +144,9 @@ def _draws(graph: Graph, rows: str, mixture: Mixture) -> tuple[str, str]:
     clusters = _invert_shares(graph, cumulative, _QUANTILES)
     weights = op("GatherElements", roots, clusters, axis=1)
     drawn = op("Concat", *(draw(clusters) for _, draw in parts), axis=2)
-    in_order = op("Gather", drawn, np.argsort(np.concatenate(sources)), axis=2)
+    order, places = np.concatenate(sources), np.zeros(width, np.int64)
+    places[order] = np.arange(len(order))
+    in_order = op("Gather", drawn, places, axis=2)
     return in_order, op("Div", weights, graph.row_sums(weights))
 
 
@@ -157,7 +163,7 @@ def _averaged(
 
     def extended(inner: Graph) -> list[str]:
         rows, mask = (inner.op("GatherND", each, places) for each in (values, wanted))
-        drawn, weights = _draws(inner, rows, mixture)
+        drawn, weights = _draws(inner, rows, mixture, width)
         mask, rows = (inner.op("Unsqueeze", each, [1]) for each in (mask, rows))
         filled = inner.op("Reshape", inner.op("Where", mask, drawn, rows), [-1, width])
         return [inner.op("Concat", values, filled, axis=0), weights]

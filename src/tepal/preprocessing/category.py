@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tepal.arrays import Floats, Ints
+from tepal.arrays import Bools, Floats, Ints
 from tepal.data.schema import Column
 from tepal.model.graph import INT64, Graph
 from tepal.record.internals import Question
@@ -47,6 +47,13 @@ def _slots(codes: Floats) -> Ints:
     return np.nan_to_num(codes, nan=-2).astype(np.int64) + 2
 
 
+def encoding_parts(rows: int, groups: Ints | None) -> Bools:
+    """Part × row. What encodes a training row must see neither its own class nor its group's."""
+    units = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    parts = np.random.default_rng(0).permutation(units.max() + 1)[units] % _ENCODING_FOLDS
+    return np.asarray(parts == np.arange(_ENCODING_FOLDS)[:, None])
+
+
 def fit_category(
     values: Floats, labels: Ints, groups: Ints | None, source: int, levels: int
 ) -> tuple[CategoryTransform, Floats]:
@@ -69,11 +76,8 @@ def fit_category(
         excess: Floats = (sums - seen * prior) / (seen + _PRIOR_ROWS) / unit
         return excess
 
-    # A training row must see neither its own class nor its group's in its level's shares.
-    units = np.arange(len(slots)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    parts = np.random.default_rng(0).permutation(units.max() + 1)[units] % _ENCODING_FOLDS
     crossed = np.empty(hits.shape)
-    for part in range(_ENCODING_FOLDS):
-        crossed[parts == part] = level_shares(parts != part)[slots[parts == part]]
+    for own in encoding_parts(len(slots), groups):
+        crossed[own] = level_shares(~own)[slots[own]]
     category = CategoryTransform(source, np.hstack([table, level_shares(slice(None))]), flagged)
     return category, np.hstack([table[slots], crossed])

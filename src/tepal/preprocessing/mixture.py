@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tepal.arrays import Bools, Floats, Ints
-from tepal.data.schema import Column
-from tepal.model.profile import FEWEST_ROWS
+from tepal.data.schema import FEWEST_ROWS, Column
 
 _ROWS_PER_CLUSTER, _MOST_CLUSTERS = 10, 128
 _MOST_PARAMETERS = 400_000
@@ -20,7 +19,7 @@ _FACTORS = 8
 _LEAST_VARIANCE = 0.02  # of a standardised number, given its cluster and the factors
 _MOST_LEVELS = 16  # of a category; the rest share one more slot
 _PRIOR_ROWS = 2  # pull a cluster's shares of levels towards the table's
-_LARGEST = 1e30
+_LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -124,8 +123,8 @@ def fit_mixture(
     values: Floats, labels: Ints, weights: Floats, columns: Sequence[Column]
 ) -> Mixture:
     random = np.random.default_rng(0)
-    is_category = np.array([column.kind == "category" for column in columns])
-    numeric, categorical = np.flatnonzero(~is_category), np.flatnonzero(is_category)
+    numeric = np.flatnonzero([column.is_measured for column in columns])
+    categorical = np.flatnonzero([column.kind == "category" for column in columns])
 
     raw = values[:, numeric].clip(-_LARGEST, _LARGEST)
     low, high = _ranges(raw)

@@ -13,6 +13,7 @@ from tepal.record.internals import Question
 
 _MOST_QUANTILE_ROWS = 50_000
 _LARGEST = 1e30  # squares must stay finite, and values must fit single precision
+_LARGE = 1e20
 _SMALLEST = 1e-300
 _FENCE_SPANS = 10
 
@@ -20,6 +21,7 @@ _FENCE_SPANS = 10
 @dataclass(frozen=True)
 class NumberTransform:
     sources: Ints
+    shrink: Floats | None  # brings huge numbers within reach of single precision
     cycles: Cycles  # this and the rest count within `sources`
     gappy: Ints
     fill: Floats
@@ -30,7 +32,8 @@ class NumberTransform:
     spread: Floats
 
     def apply(self, values: Floats) -> Floats:
-        x = self.cycles.apply(values[:, self.sources])
+        x = values[:, self.sources]
+        x = self.cycles.apply(x if self.shrink is None else x * self.shrink)
         gaps = np.isnan(x)
         np.copyto(x, self.fill, where=gaps)
         x.clip(self.low, self.high, out=x)
@@ -43,7 +46,8 @@ class NumberTransform:
         return np.hstack([x, gaps[:, self.gappy]]) if len(self.gappy) else x
 
     def graph(self, graph: Graph, values: str) -> str:
-        x = self.cycles.graph(graph, graph.columns(values, self.sources))
+        x = graph.columns(values, self.sources)
+        x = self.cycles.graph(graph, x if self.shrink is None else graph.op("Mul", x, self.shrink))
         gaps = graph.op("IsNaN", x)
         x = graph.op("Where", gaps, self.fill, x)
         x = graph.op("Min", graph.op("Max", x, self.low), self.high)
@@ -65,15 +69,26 @@ class NumberTransform:
             value = self.fill[index] + self.squash[index] * np.sign(value) * np.expm1(abs(value))
         at, part = meanings[index]
         column = columns[self.sources[at]]
+        value /= 1 if self.shrink is None else self.shrink[at]
         is_date = column.kind == "date" and not part
         return Question(column.name, "at_most", threshold=float(value), part=part, is_date=is_date)
 
 
+def _shrink(values: Floats) -> Floats:
+    """For each column a power of ten: 1, unless more than a few of its values are huge."""
+    sizes = np.nan_to_num(np.abs(values))
+    if sizes.max() < _LARGE:
+        return np.ones(values.shape[1])
+    usual = np.quantile(sizes, 0.95, axis=0, method="lower")
+    return np.where(usual < _LARGE, 1, 10 ** -np.floor(np.log10(usual.clip(1))))
+
+
 def fit_numbers(values: Floats, columns: Sequence[Column], scale: bool | str) -> NumberTransform:
-    sources = np.flatnonzero([column.kind != "category" for column in columns])
+    sources = np.flatnonzero([column.is_measured for column in columns])
     cycles = Cycles.of([columns[at] for at in sources.tolist()])
     sample = values[:: 1 + len(values) // _MOST_QUANTILE_ROWS]
-    ordered = np.sort(cycles.apply(sample[:, sources]), axis=0)  # gaps sort last
+    shrink = _shrink(sample[:, sources])
+    ordered = np.sort(cycles.apply(sample[:, sources] * shrink), axis=0)  # gaps sort last
     counts, each = (~np.isnan(ordered)).sum(0), np.arange(ordered.shape[1])
     least, q05, q25, median, q75, q95, most = (
         np.nan_to_num(ordered[np.round(share * (counts - 1)).astype(int), each]).clip(
@@ -86,6 +101,7 @@ def fit_numbers(values: Floats, columns: Sequence[Column], scale: bool | str) ->
     reach = _FENCE_SPANS * span if scale else np.full(len(each), _LARGEST)
     numbers = NumberTransform(
         sources=sources,
+        shrink=shrink if (shrink < 1).any() else None,
         cycles=cycles,
         gappy=np.flatnonzero(counts[: len(sources)] < len(sample)),
         fill=median,

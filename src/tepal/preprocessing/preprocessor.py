@@ -2,34 +2,59 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.bags import BagsByInput
 from tepal.data.schema import Column
 from tepal.model.graph import Graph
-from tepal.preprocessing.category import MOST_INDICATORS, CategoryTransform, fit_category
+from tepal.preprocessing.category import MOST_INDICATORS, fit_category
 from tepal.preprocessing.date import CYCLES
-from tepal.preprocessing.number import NumberTransform, fit_numbers
+from tepal.preprocessing.limit import LimitFlags
+from tepal.preprocessing.number import fit_numbers
+from tepal.preprocessing.option_list import fit_list
+from tepal.preprocessing.text import FLAGS, WeightedText, summarise_text, weigh_text
 from tepal.record.internals import Question
 
 
-def encoded_width(columns: Sequence[Column]) -> int:
+class Transform(Protocol):
+    """Turns some of the inputs into a block of columns."""
+
+    def apply(self, values: Floats) -> Floats: ...
+
+    def graph(self, graph: Graph, values: str) -> str: ...
+
+    def question(self, columns: Sequence[Column], index: int, value: float) -> Question: ...
+
+
+def encoded_width(columns: Sequence[Column], classes: int) -> int:
     """Roughly how many numbers a row becomes."""
-    widths = {"number": 1, "date": 1 + len(CYCLES)}
-    return sum(widths.get(c.kind) or min(len(c.levels), MOST_INDICATORS) for c in columns)
+    scores = min(classes - (classes == 2), MOST_INDICATORS)
+    fixed = {"number": 1, "date": 1 + len(CYCLES), "text": scores + FLAGS + 2}
+    return sum(
+        fixed.get(it.kind)
+        or (len(it.levels) + 2 if it.has_bags else min(len(it.levels), MOST_INDICATORS))
+        for it in columns
+    )
 
 
 @dataclass(frozen=True)
 class Preprocessor:
-    blocks: list[NumberTransform | CategoryTransform]
+    blocks: list[Transform]
     widths: list[int]
+    whole_texts: list[WeightedText]  # not summarised: their typed values are the last columns
 
     def apply(self, values: Floats) -> Floats:
-        return _side_by_side([block.apply(values) for block in self.blocks])
+        cells = [values[:, [text.source]] for text in self.whole_texts]
+        return _side_by_side([*(block.apply(values) for block in self.blocks), *cells])
 
     def graph(self, graph: Graph, values: str) -> str:
-        return graph.op("Concat", *(block.graph(graph, values) for block in self.blocks), axis=1)
+        cells = [graph.columns(values, [text.source]) for text in self.whole_texts]
+        return graph.op(
+            "Concat", *(block.graph(graph, values) for block in self.blocks), *cells, axis=1
+        )
 
     def question(self, columns: Sequence[Column], index: int, value: float) -> Question:
         """What a threshold on one preprocessed column says about the user's own column."""
@@ -42,16 +67,39 @@ def _side_by_side(parts: list[Floats]) -> Floats:
 
 
 def fit_preprocessor(
-    values: Floats, labels: Ints, groups: Ints | None, columns: Sequence[Column], scale: bool | str
+    values: Floats,
+    labels: Ints,
+    groups: Ints | None,
+    columns: Sequence[Column],
+    bags: BagsByInput,
+    *,
+    scale: bool | str,
+    whole_text: bool = False,
 ) -> tuple[Preprocessor, Floats]:
     """Fit the preprocessor, and give the training rows as a model should see them."""
-    fitted: list[tuple[NumberTransform | CategoryTransform, Floats]] = []
-    if any(column.kind != "category" for column in columns):
-        numbers = fit_numbers(values, columns, scale)
-        fitted.append((numbers, numbers.apply(values)))
+    fitted: list[tuple[Transform, Floats]] = []
+    whole_texts = []
+
+    def add(block: Transform) -> None:
+        fitted.append((block, block.apply(values)))
+
+    if any(column.is_measured for column in columns):
+        add(fit_numbers(values, columns, scale))
     for source, column in enumerate(columns):
         if column.kind == "category":
             fitted.append(fit_category(values, labels, groups, source, len(column.levels)))
+        elif column.kind == "list":
+            add(fit_list(source, column, bags[source]))
+        elif column.kind == "text":
+            text = weigh_text(values, int(labels.max()) + 1, source, column, bags[source])
+            if whole_text:
+                whole_texts.append(text)
+            else:
+                fitted.append(summarise_text(text, column, values, labels, groups))
+        elif column.limits:
+            add(LimitFlags.of(source, column))
     parts = [part for _, part in fitted]
-    preprocessor = Preprocessor([block for block, _ in fitted], [part.shape[1] for part in parts])
-    return preprocessor, _side_by_side(parts)
+    preprocessor = Preprocessor(
+        [it for it, _ in fitted], [it.shape[1] for it in parts], whole_texts
+    )
+    return preprocessor, _side_by_side([*parts, *(values[:, [it.source]] for it in whole_texts)])

@@ -9,7 +9,7 @@ class Question:
     """A tree's split, in terms of the user's own column."""
 
     column: str
-    test: Literal["at_most", "level", "gap"]
+    test: Literal["at_most", "level", "has", "gap"]
     level: str = ""
     threshold: float = 0.0
     part: str = ""  # what is derived from the column, such as a date's day of the week

@@ -66,12 +66,28 @@ class CategorySummary:
 
 
 @dataclass(frozen=True)
+class TellingWord:
+    word: str
+    share: float  # of the class's rows that have it
+    elsewhere: float  # of the other rows
+
+
+@dataclass(frozen=True)
+class WordSummary:
+    """Of a text or a list."""
+
+    is_list: bool
+    words: int  # or options
+    telling: dict[int, list[TellingWord]]  # by class, the most telling first
+
+
+@dataclass(frozen=True)
 class InputSummary:
     name: str
     is_date: bool
     gaps: int
     separation: float  # how well it alone tells the classes apart, from 0 to 1
-    values: NumberSummary | CategorySummary | None  # None if every cell is a gap
+    values: NumberSummary | CategorySummary | WordSummary | None  # None if every cell is a gap
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tepal.metrics import TITLES
 from tepal.options import Metric
-from tepal.record.profile import CategorySummary, InputSummary, Measure
+from tepal.record.profile import CategorySummary, InputSummary, Measure, WordSummary
 from tepal.report.blocks import Cell
 from tepal.wording import counted
 
@@ -68,7 +68,7 @@ def written(value: float | str | None, is_date: bool = False, digits: int = 10) 
 
 def value_cell(column: InputSummary, value: float | str | None, digits: int = 10) -> Cell:
     order = value if isinstance(value, float) and math.isfinite(value) else None
-    is_number = not isinstance(column.values, CategorySummary)
+    is_number = not isinstance(column.values, CategorySummary | WordSummary)
     return Cell(written(value, column.is_date, digits), order, is_number)
 
 

@@ -10,7 +10,7 @@ from tepal.serve.iris import flower_of
 from tepal.serve.limits import Limits
 
 _FACTS = ("winner", "metric", "positive", "expected", "expected_for", "guessing", "rows")
-_COLUMN_FACTS = ("name", "kind", "levels", "low", "high", "unit")
+_COLUMN_FACTS = ("name", "kind", "levels", "low", "high", "unit", "limits")
 
 
 def saved_profile(model: Model) -> Profile:

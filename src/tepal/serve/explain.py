@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.data.encode import Encoder
+from tepal.data.bags import BagsByInput
 from tepal.io.frames import table_of
 from tepal.model.predictor import Model
 from tepal.model.profile import ClassDistances, ColumnProfile, Profile
@@ -19,17 +19,20 @@ _MOST_TRIAL_CELLS = 1_000_000
 
 class Explainer:
     def __init__(self, model: Model, profile: Profile) -> None:
-        self._model, self._encoder = model, Encoder(model.schema)
+        self._model = model
         self._distances, self._reach = ClassDistances(profile["columns"]), profile["reach"]
         self._typical = np.array([_typical_values(column) for column in profile["columns"]]).T
         spans = [(it.high or 0) - (it.low or 0) for it in model.schema.columns]
         self._spans = np.array([span or 1 for span in spans])
 
     def explain(self, row: Row) -> dict[str, Any]:
-        values = self._encoder.encode(table_of([row], few_as_lists=True)).values
-        (probabilities,), (label,) = self._model.run(values)
+        encoded = self._model.encoder.encode(table_of([row]))
+        values, bags = encoded.values, encoded.bags
+        (probabilities,), (label,) = self._model.run(values, bags)
         rivals = [at for at in np.argsort(-probabilities).tolist() if at != label][:_MOST_RIVALS]
-        effects = np.mean([self._effects(values[0], label, rival) for rival in rivals], axis=0)
+        effects = np.mean(
+            [self._effects(values[0], bags, label, rival) for rival in rivals], axis=0
+        )
         schema = self._model.schema
         return {
             "unusual": bool(0 < self._reach < self._distances.remoteness(values)[0]),
@@ -41,9 +44,12 @@ class Explainer:
             ],
         }
 
-    def _effects(self, values: Floats, label: int, rival: int) -> Floats:
+    def _effects(self, values: Floats, bags: BagsByInput, label: int, rival: int) -> Floats:
         """Sampled Shapley values: turn the rival's typical row into ours, an input at a time in
-        many orders, and credit each input with the rise in the label's probability."""
+        many orders, and credit each input with the rise in the label's probability.
+
+        No text or list is typical, so those start blank.
+        """
         start, width = self._typical[rival], len(values)
         budget = min(_TRIAL_ROWS, _MOST_TRIAL_CELLS // width) // _MOST_RIVALS
         with np.errstate(all="ignore"):
@@ -57,7 +63,7 @@ class Explainer:
         trials = np.tile(values, (len(turns), count + 1, 1))
         has_turned = turns[:, None, :] < np.arange(count + 1)[:, None]
         trials[:, :, varied] = np.where(has_turned, values[varied], start[varied])
-        chances = self._model.run(trials.reshape(-1, width))[0][:, label]
+        chances = self._model.run(trials.reshape(-1, width), bags)[0][:, label]
         rises = np.diff(chances.reshape(len(turns), count + 1), axis=1)
         effects = np.zeros(width)
         effects[varied] = np.take_along_axis(rises, turns, axis=1).mean(axis=0)

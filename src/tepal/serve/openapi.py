@@ -36,16 +36,30 @@ def _field(column: Json) -> Json:
     if column["kind"] == "category":
         about = "A category. One not seen in training gets a note."
         return {"type": ["string", "null"], "description": about, "examples": column["levels"]}
+    if column["kind"] == "list":
+        about = "The chosen options, as a list or as text with separators."
+        return {
+            "type": ["array", "string", "null"],
+            "items": _TEXT | {"examples": column["levels"]},
+            "description": about,
+        }
+    if column["kind"] == "text":
+        return {"type": ["string", "null"], "description": "Free text."}
     is_date = column["kind"] == "date"
     show = date_text if is_date else "{:g}".format
     low, high = (show(column[end] or 0) for end in ("low", "high"))
     about = f"A {column['kind']}. Training had {low} to {high} {column['unit']}".strip()
-    return {"type": ["string" if is_date else "number", "null"], "description": f"{about}."}
+    types = (
+        ["string"]
+        if is_date
+        else ["number", *["string"] * bool(column["unit"] or column["limits"])]
+    )
+    return {"type": [*types, "null"], "description": f"{about}."}
 
 
 def _example(column: Json) -> str | float | None:
     if not column["all"]:
-        return None
+        return {"text": "Some text", "list": ";".join(column["levels"][:2])}.get(column["kind"])
     typical: float = round(column["all"]["typical"], column["decimals"])
     if column["kind"] == "category":
         return str(column["levels"][typical])

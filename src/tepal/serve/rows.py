@@ -12,9 +12,15 @@ from tepal.io.limits import MOST_CELL_CHARACTERS
 from tepal.model.predictor import CellError
 from tepal.wording import quoted
 
-Row = dict[str, str | float | bool | None]
+Row = dict[str, str | float | bool | list[Any] | None]
 
-_WANTED = {"number": "a number", "category": "text", "date": "a date, such as 2024-01-31"}
+_WANTED = {
+    "number": "a number",
+    "category": "text",
+    "text": "text",
+    "list": "text or a list of texts",
+    "date": "a date, such as 2024-01-31",
+}
 _FOUND = {list: "a list", dict: "an object", bool: "true or false"}
 _MOST_COMPARED_NAMES = 500
 
@@ -55,6 +61,12 @@ def _checked(row: Any, at: int, schema: Schema) -> Row:
 
 
 def _unfit(value: object, column: Column) -> str | None:
+    if (
+        column.kind == "list"
+        and isinstance(value, list)
+        and all(type(it) in (str, int) for it in value)
+    ):
+        value = str(value)
     if isinstance(value, str) and len(value) > MOST_CELL_CHARACTERS:
         return f"more than {MOST_CELL_CHARACTERS:,} characters"
     takes_truth = column.kind == "category" or (column.low, column.high) == (0, 1)

@@ -24,10 +24,9 @@ class Origin:
         cls,
         source: Any,
         folder: Path,
-        *,
-        sheet: str | int | None = None,
-        encoding: str | None = None,
+        **hints: Any,
     ) -> "Origin":
+        """`hints` are those of `read_table`."""
         if isinstance(source, str | os.PathLike) and str(source) != "-":
             path = folder / Path(source).expanduser()
             if str(source) in BUILT_IN and not path.is_file():
@@ -35,7 +34,7 @@ class Origin:
             if path.is_file():
                 return cls(path=path.absolute())
             source = path
-        return cls(table=read_table(source, sheet=sheet, encoding=encoding))
+        return cls(table=read_table(source, **hints))
 
     @property
     def source(self) -> Any:
@@ -86,7 +85,9 @@ class Origins:
         source = study.data if data is None else data
         tests = (run.test if test is None else test for run in study.runs)
         return cls(
-            Origin.of(source, folder, sheet=study.sheet, encoding=study.encoding),
+            Origin.of(
+                source, folder, sheet=study.sheet, encoding=study.encoding, header=study.header
+            ),
             tuple(None if each is None else Origin.of(each, folder) for each in tests),
         )
 

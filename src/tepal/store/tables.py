@@ -18,8 +18,7 @@ _PART_ROWS = 100_000
 def _write_csv(columns: Columns, path: Path) -> None:
     starts = range(0, len(next(iter(columns.values()))), _PART_ROWS)
     parts = (
-        Part(list(columns), [c.slice(at, _PART_ROWS) for c in columns.values()], ())
-        for at in starts
+        Part(list(columns), [c.slice(at, _PART_ROWS) for c in columns.values()]) for at in starts
     )
     with path.open("wb") as file:
         writer_for("csv")(parts, file)

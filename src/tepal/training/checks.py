@@ -13,7 +13,7 @@ def run_checks(
     checks: dict[Check, Evaluation] = {}
     plan, data = final.plan, final.plan.data
     if len(rows := plan.holdout):
-        probabilities, predicted = final.model.run(data.values[rows])
+        probabilities, predicted = final.model.run(data.values[rows], data.bags)
         checks["holdout"] = evaluation_of(
             data.labels[rows],
             predicted,

@@ -103,7 +103,7 @@ def _blanks(plan: Plan, train: Ints) -> Blanks:
         fit_mixture, data.values[rows], data.labels[rows], data.weights[rows], data.columns
     )
     totals = np.bincount(data.labels[train], data.weights[train], data.classes)
-    return fit_blanks(mixture, np.isnan(data.values)[train], totals / totals.sum())
+    return fit_blanks(mixture, data.columns, np.isnan(data.values)[train], totals / totals.sum())
 
 
 def _manifest(plan: Plan, selection: Selection) -> Manifest:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow
 
+from tepal.data.bags import comparable
 from tepal.data.dataset import Dataset
 from tepal.data.encode import Encoder
 from tepal.data.load import load_dataset
@@ -95,11 +96,11 @@ def _test_findings(dataset: Dataset, test: Origin, encoding: str | None) -> Iter
     schema = dataset.schema
     try:
         first = next(stream_table(test.source, schema.expected_columns, encoding=encoding))
-        theirs = row_hashes(Encoder(schema).encode(first).values.T)
+        encoded = Encoder(schema).encode(first)
         target_position(first, schema)
     except InputError as error:
         raise InputError(f"In the {option('test')} table: {error}") from error
-    ours = row_hashes(dataset.values.T)
+    ours, theirs = (row_hashes(comparable(it.values, it.bags).T) for it in (dataset, encoded))
     counts = np.unique(ours, return_counts=True)[1]
     shared, natural = np.isin(theirs, ours).mean(), counts[counts > 1].sum() / len(ours)
     if shared > 1.5 * natural + 0.05:

@@ -103,6 +103,8 @@ def model_set_of(run: RunOptions, shape: Shape) -> ModelSet:
     singles = [_config(model, run, shape, named=True) for model in named]
     skipped: dict[str, Reason] = {}
     for name, family in () if named else FAMILIES.items():
+        if family.reads_text and not shape.has_text:
+            continue
         if name != run.pick and (reason := family.left_out(shape)):
             skipped[name] = Unsuited(reason)
         else:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.bags import without_texts
 from tepal.data.dataset import Dataset
 from tepal.data.levels import LevelMatcher
 from tepal.errors import InputError, unknown
@@ -48,6 +49,7 @@ class Plan:
             schema.columns,
             len(schema.classes),
             dataset.fold_groups,
+            bags=without_texts(dataset.bags),
             drop_outliers=self.options.outliers == "drop",
         )
 
@@ -164,7 +166,10 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
             f"{option('outliers')}."
         )
     schema = dataset.schema
-    shape = Shape(len(train), encoded_width(schema.columns), len(schema.classes), options.effort)
+    classes, has_text = len(schema.classes), any(it.kind == "text" for it in schema.columns)
+    shape = Shape(
+        len(train), encoded_width(schema.columns, classes), classes, options.effort, has_text
+    )
     objective = Objective(options.metric, _positive(dataset, options), options.calibrate)
     folds, models = _folds(dataset, options, train, seed), model_set_of(options, shape)
     return Plan(dataset, options, seed, used, train, holdout, folds, shape, models, objective)

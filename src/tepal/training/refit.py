@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.data.bags import BagsByInput
 from tepal.data.schema import UNSEEN
 from tepal.errors import InputError
 from tepal.execution.context import SearchContext
@@ -54,13 +56,18 @@ def _assemble(ensemble: Ensemble, fits: Fits, blanks: Blanks, manifest: Manifest
         return ensemble.graph(graph, outputs)
 
     ends = ensemble.outputs(graph, around_model(graph, INPUT, blanks, members))
-    proto = to_proto(graph, *ends, inputs=len(schema.columns), classes=len(schema.classes))
+    proto = to_proto(graph, *ends, schema)
     manifest = replace(manifest, drawn_inputs=np.flatnonzero(blanks.drawn).tolist())
     return Model(Archive(manifest, proto.SerializeToString()))
 
 
 def _checked(
-    ensemble: Ensemble, fits: Fits, blanks: Blanks, manifest: Manifest, values: Floats
+    ensemble: Ensemble,
+    fits: Fits,
+    blanks: Blanks,
+    manifest: Manifest,
+    values: Floats,
+    bags: BagsByInput,
 ) -> Model | Failed:
     try:
         model = _assemble(ensemble, fits, blanks, manifest)
@@ -68,7 +75,7 @@ def _checked(
         return Failed("onnxruntime cannot run its graph")
     gaps = np.isnan(values)
     as_trained = ~((gaps & blanks.drawn).any(1) | gaps.all(1))
-    differences = model.run(values[as_trained])[0] - fits.probabilities(ensemble)[as_trained]
+    differences = model.run(values[as_trained], bags)[0] - fits.probabilities(ensemble)[as_trained]
     if (gap := np.abs(differences).max(initial=0)) <= _TOLERANCE:
         return model
     return Failed(f"its ONNX graph differs from the trained model by {gap:.2g}")
@@ -89,11 +96,14 @@ def refit(
     failed = {at: it.failure for at, it in fits.results.items() if isinstance(it.failure, Failed)}
     if failed:
         raise NotSaved(failed)
-    if isinstance(whole := _checked(ensemble, fits, blanks, manifest, values), Model):
+    check = partial(
+        _checked, fits=fits, blanks=blanks, manifest=manifest, values=values, bags=context.data.bags
+    )
+    if isinstance(whole := check(ensemble), Model):
         return whole
     for member in ensemble.members:
         alone = Ensemble.single(member.candidate, ensemble.calibration, member.inverse_temperature)
-        if isinstance(own := _checked(alone, fits, blanks, manifest, values), Failed):
+        if isinstance(own := check(alone), Failed):
             failed[member.candidate] = own
     # If each is sound alone, small differences added up. The slightest member is missed least.
     raise NotSaved(failed or {min(ensemble.members, key=lambda it: it.weight).candidate: whole})

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from tepal.arrays import Floats, softmax
+from tepal.data.bags import without_texts
 from tepal.data.structure.evidence import Gap, Question
 from tepal.errors import InputError
 from tepal.events import Monitor
@@ -57,7 +58,12 @@ def measure_gap(
     except InputError:
         return Gap()
     data = TrainingData(
-        question.values, labels, np.ones(len(labels)), question.columns, len(shares)
+        question.values,
+        labels,
+        np.ones(len(labels)),
+        question.columns,
+        len(shares),
+        bags=without_texts(question.bags),
     )
     jobs = [
         Job(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tepal.arrays import Floats
-from tepal.data.kinds.typed import RawColumn, TypedColumn
+from tepal.data.kinds.typed import RawColumn, Reading, TypedColumn
 from tepal.data.levels import LevelMatcher, Levels, read_levels
 from tepal.data.schema import UNSEEN, Column
 from tepal.findings import Finding
@@ -23,13 +22,13 @@ def infer(raw: RawColumn) -> TypedColumn:
     return as_categories(raw.name, read_levels(raw.cells, raw.missing))
 
 
-def encode(matcher: LevelMatcher, cells: Cells, missing: Sequence[str] | None) -> Floats:
+def encode(matcher: LevelMatcher, cells: Cells, missing: Sequence[str] | None) -> Reading:
     texts, codes = distinct(cells)
     found = []
     for text in texts:
         code = matcher.find(text)
         found.append(code if code is not None else math.nan if is_gap(text, missing) else UNSEEN)
-    return np.array(found, np.float64)[codes]
+    return Reading(np.array(found, np.float64)[codes])
 
 
 def as_categories(name: str, levels: Levels) -> TypedColumn:

@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tepal.arrays import Floats
-from tepal.data.kinds.typed import RawColumn, TypedColumn, with_range, with_strays
+from tepal.arrays import Bools
+from tepal.data.kinds.gap_codes import without_gap_codes
+from tepal.data.kinds.scales import likelier, on_scale, with_scale
+from tepal.data.kinds.typed import Oddity, RawColumn, Reading, TypedColumn, with_range, with_strays
 from tepal.data.schema import Column
 from tepal.findings import Finding
-from tepal.io.cells import Cells, holds_numbers, sample
+from tepal.io.cells import Cells, holds_durations, holds_numbers, sample
 from tepal.io.numbers import (
+    LIMIT,
     blank_marked,
     decimal_mark,
     first_doubtful,
+    limit_text,
     parse_number,
     plain_numbers,
     read_numbers,
@@ -21,20 +26,28 @@ from tepal.io.numbers import (
 )
 from tepal.io.table import Table
 from tepal.mentions import option
-from tepal.wording import quoted
+from tepal.wording import counted, named, quoted
+
+_MOST_LIMITS = 4
 
 
 def infer(raw: RawColumn) -> TypedColumn | None:
+    typed = _read(raw)
+    return without_gap_codes(typed) if typed and raw.own_marks is None else typed
+
+
+def _read(raw: RawColumn) -> TypedColumn | None:
     table = raw.table
     may_have_commas = table.marks == {","} or table.separator == ";" or table.stated_decimal == ","
     is_plain = holds_numbers(raw.cells) or not may_have_commas
     if is_plain and (values := plain_numbers(raw.cells)) is not None:
-        return with_range(TypedColumn(Column(raw.name, "number"), values), raw.missing)
-    if not raw.is_text:
+        blank_marked(values, raw.missing)
+        return with_range(TypedColumn(Column(raw.name, "number"), values))
+    if not (raw.is_text or raw.stated_kind or holds_durations(raw.cells)):
         return None
     unit = usual_unit(raw.few_texts)
     unread = sum(math.isnan(parse_number(text, unit=unit)) for text in raw.few_texts)
-    return _from_text(raw, unit) if unread <= 0.8 * len(raw.few_texts) else None
+    return _from_text(raw, unit) if raw.stated_kind or unread <= 0.8 * len(raw.few_texts) else None
 
 
 def _from_text(raw: RawColumn, unit: str) -> TypedColumn | None:
@@ -51,25 +64,64 @@ def _from_text(raw: RawColumn, unit: str) -> TypedColumn | None:
                 f"{quoted(name)} has numbers such as {quoted(doubtful)}, whose mark could be "
                 "decimal or stand between thousands. That one was read as "
                 f"{parse_number(doubtful, decimal, unit):g}. Settle it with "
-                f"{option('decimal', 'point')} or {option('decimal', 'comma')}."
+                f"{option('decimal', 'point')} or {option('decimal', 'comma')}, or with "
+                f"{option('type')} if it is a list."
             )
             findings.append(Finding("number_spelling", message, serious=True))
-    column = Column(name, "number", decimal=decimal, unit=unit)
-    typed = TypedColumn(column, read_numbers(raw.cells, decimal, unit), findings=tuple(findings))
-    return with_strays(typed, raw.cells, raw.missing)
+    is_spelled = "," in (table.stated_decimal, decimal) or any("," in text for text in texts)
+    numbers = read_numbers(raw.cells, decimal, unit)
+    blank_marked(numbers.values, raw.missing)
+    column = Column(name, "number", decimal=decimal if is_spelled else "", unit=unit)
+    values = numbers.values
+    if numbers.forms is not None:
+        column = with_scale(column, numbers)
+        values = on_scale(column, numbers)[0]
+    typed = with_strays(TypedColumn(column, values, findings=tuple(findings)), raw)
+    return typed and _with_limits(typed, numbers.having(LIMIT), raw)
 
 
-def encode(column: Column, cells: Cells, table: Table, missing: Sequence[str] | None) -> Floats:
-    texts = sample(cells)
-    proven = decimal_mark(texts, None) if texts else "."
-    doubtful = proven is None and first_doubtful(texts)
-    decimal = proven or (doubtful and table.decimal) or column.decimal
-    values = read_numbers(cells, decimal, column.unit)
+def _with_limits(typed: TypedColumn, is_limit: Bools, raw: RawColumn) -> TypedColumn | None:
+    """Limits with no exact number beside them are the names of ranges."""
+    if not is_limit.any():
+        return typed
+    if np.isnan(typed.values[~is_limit]).all() and not raw.stated_kind:
+        return None
+    values, counts = np.unique(
+        typed.values[is_limit & np.isfinite(typed.values)], return_counts=True
+    )
+    limits = tuple(
+        map(limit_text, values[np.argsort(-counts, kind="stable")[:_MOST_LIMITS]].tolist())
+    )
+    message = (
+        f"{quoted(typed.name)} has a limit, such as {named(limits)}, in "
+        f"{counted(int(counts.sum()), 'row')}. Each was read as that number, with its side. "
+        f"{option('missing', 'COLUMN=MARK')} makes one a gap."
+    )
+    column = replace(typed.column, limits=limits)
+    return replace(typed, column=column, findings=(*typed.findings, Finding("limits", message)))
+
+
+def encode(column: Column, cells: Cells, table: Table, missing: Sequence[str] | None) -> Reading:
+    """Training's spelling settles `1,234`. Only where it had none do the other cells."""
+    texts, odd = sample(cells), dict[Oddity, Bools]()
+    doubtful = first_doubtful(texts) if texts else None
+    theirs = decimal_mark(texts, None) if texts else None
+    if doubtful and not theirs:
+        theirs = table.decimal or ("," if table.separator == ";" and "," in doubtful else None)
+    decimal = column.decimal or theirs or "."
+    numbers = read_numbers(cells, decimal, column.unit)
     if doubtful:
         # `1.234` is not 1234 where only the first could have come from this column.
-        floor, ceiling = column.usual_range
-        other = read_numbers(cells, "." if decimal == "," else ",", column.unit)
-        fits, is_far = (other >= floor) & (other <= ceiling), (values < floor) | (values > ceiling)
-        values = np.where(is_far & fits & (np.abs(other) < np.abs(values)), other, values)
-    blank_marked(values, missing)
-    return values
+        values = numbers.values
+        other = read_numbers(cells, "." if decimal == "," else ",", column.unit).values
+        is_contradicted = theirs not in (None, decimal)
+        is_eligible = is_contradicted | (np.abs(other) < np.abs(values))
+        numbers = replace(
+            numbers, values=np.where(is_eligible, likelier(column, values, other), values)
+        )
+        if is_contradicted:
+            odd["decimal"] = likelier(column, other, values) != likelier(column, values, other)
+            odd["decimal"] &= ~np.isnan(values)
+    blank_marked(numbers.values, missing)
+    values, unsure = on_scale(column, numbers)
+    return Reading(values, odd if unsure is None else odd | {"percent": unsure})

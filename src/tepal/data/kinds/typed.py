@@ -1,16 +1,19 @@
 """A column before and after it is typed, and what numbers and dates share."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
+from typing import Literal
 
 import numpy as np
 
-from tepal.arrays import Floats
-from tepal.data.schema import Column
+from tepal.arrays import Bools, Floats, Ints
+from tepal.data.bags import Bags
+from tepal.data.schema import FEWEST_ROWS, Column, joined_marks
 from tepal.findings import Finding
 from tepal.io.cells import (
     Cells,
@@ -20,15 +23,18 @@ from tepal.io.cells import (
     sample,
     select,
 )
+from tepal.io.dates import parse_date
 from tepal.io.numbers import (
-    blank_marked,
+    parse_number,
 )
 from tepal.io.table import Table
 from tepal.io.words import clean, is_gap
 from tepal.mentions import option
+from tepal.options import Kind
 from tepal.wording import counted, named, quoted
 
 _TRIED_CELLS = 24
+_LETTERED_CODE = re.compile(r"[A-Z]{1,2}\d{2,}(\.\d+)?")  # as `V27` among diagnoses
 
 
 @dataclass(frozen=True)
@@ -39,10 +45,29 @@ class TypedColumn:
     values: Floats
     gap_marks: dict[str, int] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    bags: Bags | None = None
 
     @property
     def name(self) -> str:
         return self.column.name
+
+
+def bags_of(columns: Sequence[TypedColumn]) -> dict[int, Bags]:
+    return {at: typed.bags for at, typed in enumerate(columns) if typed.bags}
+
+
+Oddity = Literal[
+    "gap", "unseen", "infinite", "unreadable", "far", "no_word", "date_order", "decimal", "percent"
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column of new rows as typed values."""
+
+    values: Floats
+    odd: dict[Oddity, Bools] = field(default_factory=dict)  # what the values alone do not show
+    bags: Bags | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +77,13 @@ class RawColumn:
     name: str
     cells: Cells
     table: Table  # asked only how it spells numbers and dates
-    missing: Sequence[str] | None
+    table_marks: tuple[str, ...] | None = None  # for a gap, as the user gives them
+    own_marks: tuple[str, ...] | None = None
+    stated_kind: Kind | None = None
+
+    @property
+    def missing(self) -> tuple[str, ...] | None:
+        return joined_marks(self.table_marks, self.own_marks)
 
     @property
     def is_text(self) -> bool:
@@ -69,36 +100,62 @@ class RawColumn:
         return list(islice((it for it in spread if not is_gap(it, self.missing)), _TRIED_CELLS))
 
 
-def with_strays(
-    typed: TypedColumn, cells: Cells, missing: Sequence[str] | None
-) -> TypedColumn | None:
+def filled_cells(cells: Cells, missing: Sequence[str] | None) -> tuple[list[str], Floats]:
+    """The different texts that are no gaps, and each cell's index among them.
+
+    They are sorted, so that an index tells nothing of the file's order.
+    """
+    texts, codes = distinct(cells)
+    filled = sorted({text for text in texts if not is_gap(text, missing)})
+    index = {text: float(at) for at, text in enumerate(filled)}
+    return filled, np.array([index.get(text, math.nan) for text in texts])[codes]
+
+
+def rows_by_code(values: Floats, count: int) -> Ints:
+    return np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=count)
+
+
+def is_gap_or_mark(text: str, missing: Sequence[str] | None) -> bool:
+    """Also for a marked number or date that is spelled another way."""
+    return is_gap(text, missing) or any(
+        parse_number(text) == parse_number(mark) or parse_date(text) == parse_date(mark)
+        for mark in missing or ()
+    )
+
+
+def with_strays(typed: TypedColumn, raw: RawColumn) -> TypedColumn | None:
     """Account for the cells that could not be read, or give None if they are too many."""
-    unread = np.isnan(typed.values)
+    cells, missing, unread = raw.cells, raw.missing, np.isnan(typed.values)
     if unread.sum() == cells.null_count:
-        return with_range(typed, missing)
+        return with_range(typed)
     texts, codes = distinct(select(cells, unread))
     marks: Counter[str] = Counter()
     strays: Counter[str] = Counter()
     for text, count in zip(texts, np.bincount(codes, minlength=len(texts)).tolist(), strict=True):
-        (marks if is_gap(text, missing) else strays)[clean(text)] += count
+        (marks if is_gap_or_mark(text, missing) else strays)[clean(text)] += count
     del marks[""]
     findings = typed.findings
-    if unread.all() and marks:
+    if unread.all() and (marks or strays):
         return None
     if strays:
-        if not _are_few(strays, typed.values[~unread]):
+        if not (raw.stated_kind or _are_few(strays, typed.values[~unread])):
             return None
+        # A word that training often read as a gap is one in new rows too.
+        usual = tuple(word for word, count in strays.most_common(10) if count >= FEWEST_ROWS)
+        typed = replace(typed, column=replace(typed.column, missing=usual or None))
         message = (
             f"{quoted(typed.name)} holds {typed.column.kind}s, except for "
             f"{counted(strays.total(), 'cell')} ({named(strays, 4)}), read as missing. Correct "
-            f"them in the file, or name marks for a gap with {option('missing')}."
+            f"them in the file, or use {option('missing')} or {option('type')}."
         )
         findings += (Finding("stray_words", message, serious=strays.total() > len(cells) / 20),)
-    return with_range(replace(typed, gap_marks=dict(marks), findings=findings), missing)
+    return with_range(replace(typed, gap_marks=dict(marks), findings=findings))
 
 
 def _are_few(strays: Counter[str], values: Floats) -> bool:
     count = strays.total()
+    if sum(bool(_LETTERED_CODE.fullmatch(text)) for text in strays.elements()) > max(1, count / 2):
+        return False
     share = count / (count + len(values))
     if len(np.unique(values[:10_000])) > 12:  # as categories, these would be of no use
         return share <= 0.2 or (share <= 0.6 and len(strays) <= 10)
@@ -106,9 +163,8 @@ def _are_few(strays: Counter[str], values: Floats) -> bool:
     return not is_level and (share <= 0.1 or (count <= 2 and share <= 0.25))
 
 
-def with_range(typed: TypedColumn, missing: Sequence[str] | None) -> TypedColumn:
+def with_range(typed: TypedColumn) -> TypedColumn:
     values, findings = typed.values, typed.findings
-    blank_marked(values, missing)
     if count := int((infinite := np.isinf(values)).sum()):
         values[infinite] = np.nan
         message = f"{quoted(typed.name)} has {counted(count, 'infinite value')}, read as missing."

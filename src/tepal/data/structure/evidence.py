@@ -11,7 +11,8 @@ from typing import Literal
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.data.kinds.typed import TypedColumn
+from tepal.data.bags import BagsByInput
+from tepal.data.kinds.typed import TypedColumn, bags_of
 from tepal.data.schema import Column
 from tepal.data.structure.repeats import row_hashes
 
@@ -32,6 +33,7 @@ class Question:
     values: Floats
     labels: Ints
     columns: tuple[Column, ...]
+    bags: BagsByInput
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,5 @@ class Rows:
         return bool(np.mean(excesses) > _EFFECT_DEPENDENCE)
 
     def question(self, kind: Literal["group", "time"], keys: Floats | Ints) -> Question:
-        return Question(
-            kind, keys, self.values, self.labels, tuple(it.column for it in self.inputs)
-        )
+        columns = tuple(it.column for it in self.inputs)
+        return Question(kind, keys, self.values, self.labels, columns, bags_of(self.inputs))

@@ -113,7 +113,9 @@ def _prior(typed: TypedColumn) -> Prior | None:
 
 def _candidates(typed: TypedColumn) -> Iterator[Subjects]:
     kind = typed.column.kind
-    if kind == "date" or (kind == "number" and not is_whole(typed.values)):
+    if kind in ("date", "list") or (kind == "number" and not is_whole(typed.values)):
+        return
+    if kind == "text" and naming_of(typed.name, has_codes=False) != "case":
         return
     if len(typed.column.levels) > 0.9 * len(typed.values):
         yield from stems_of(typed)

@@ -26,7 +26,8 @@ class _Placed:
 def test_of(question: Question) -> str:
     """What is asked of the column."""
     if question.test != "at_most":
-        return "is missing" if question.test == "gap" else f"is {question.level}"
+        answers = {"gap": "is missing", "has": f"has {question.level}"}
+        return answers.get(question.test, f"is {question.level}")
     return f"{question.part} ≤ {written(question.threshold, question.is_date, 4)}".lstrip()
 
 

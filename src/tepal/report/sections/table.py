@@ -12,11 +12,13 @@ from tepal.record.profile import (
     DataProfile,
     InputSummary,
     NumberSummary,
+    WordSummary,
 )
 from tepal.record.record import Record, TableSummary
 from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, TextBlock, Width, missing
 from tepal.report.charts import bars
 from tepal.report.sections.inputs import input_blocks
+from tepal.report.sections.words import word_blocks
 from tepal.report.wording import class_cell, count_cell, joined, sampled, value_cell, when
 from tepal.wording import counted, listed, quoted
 
@@ -106,7 +108,7 @@ def _summaries(profile: DataProfile) -> Iterator[TableBlock]:
         start = [Cell(column.name), count_cell(column.gaps)]
         if isinstance(column.values, CategorySummary):
             categories.append(start + _levels(column.values))
-        else:
+        elif not isinstance(column.values, WordSummary):
             numbers.append(start + _statistics(column, column.values))
     if numbers:
         header = ["Input", "Gaps", "Mean", "Std dev", "Least", "25%", "Median", "75%", "Most"]
@@ -169,5 +171,6 @@ def data_section(record: Record, findings: Sequence[str]) -> Section:
     if not isinstance(profile, DataProfile):
         return Section("data", "The data", "", [*blocks, missing("The inputs", profile)])
     blocks += [*_gaps(profile), *_summaries(profile), _first_rows(table, profile)]
+    blocks += word_blocks(profile, list(table.classes))
     blocks += input_blocks(profile, list(table.classes))
     return Section("data", "The data", _intro(profile), blocks)

@@ -60,6 +60,35 @@ class CategoryField extends Field {
   }
 }
 
+/** Texts and lists have no summaries, so a class's typical row leaves them as they are. */
+class TextField extends Field {
+  constructor(input, id, box = html("textarea", { id, rows: 4, placeholder: "Type or paste" })) {
+    super(input, box);
+    this.element.classList.add("wide");
+  }
+
+  get cell() {
+    return this.box.value.trim() || null;
+  }
+
+  showClasses() {}
+}
+
+class ListField extends TextField {
+  constructor(input, id) {
+    const ticks = input.levels.map((value) => html("input", { type: "checkbox", value }));
+    const labels = ticks.map((tick) => html("label", {}, tick, tick.value));
+    const group = { id, className: "options", role: "group", ariaLabel: input.name };
+    super(input, id, html("div", group, ...labels));
+    this.ticks = ticks;
+  }
+
+  get cell() {
+    const chosen = this.ticks.filter(({ checked }) => checked).map(({ value }) => value);
+    return chosen.length ? chosen : null;
+  }
+}
+
 class NumberField extends Field {
   constructor(input, id, box = { type: "number", step: "any", placeholder: "unknown" }) {
     super(input, html("input", { id, ...box }));
@@ -84,7 +113,7 @@ class NumberField extends Field {
   }
 
   get cell() {
-    return this.value;
+    return this.input.unit === "%" && this.value !== null ? `${this.value}%` : this.value;
   }
 
   text(value) {
@@ -140,6 +169,12 @@ function sliderRange({ low, high, all, decimals }) {
   return [Math.floor(min * scale + 1e-6) / scale, Math.ceil(max * scale - 1e-6) / scale];
 }
 
-const KINDS = { number: NumberField, date: DateField, category: CategoryField };
+const KINDS = {
+  number: NumberField,
+  date: DateField,
+  category: CategoryField,
+  text: TextField,
+  list: ListField,
+};
 
 export const createField = (input, index) => new KINDS[input.kind](input, `input-${index}`);
