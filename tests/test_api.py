@@ -27,8 +27,11 @@ def imbalanced(rows=600, seed=0):
     return pd.DataFrame(values, columns=["x", "y"]).assign(label=np.where(rare, "sick", "well"))
 
 
+WITHOUT_TEXT = {name for name, family in FAMILIES.items() if not family.reads_text}
+
+
 def test_iris_ranks_every_family_and_expects_a_high_accuracy(iris_run):
-    assert set(iris_run.leaderboard["model"]) == {*FAMILIES, *ENSEMBLES, "baseline"}
+    assert set(iris_run.leaderboard["model"]) == {*WITHOUT_TEXT, *ENSEMBLES, "baseline"}
     assert iris_run.skipped == {}
     accuracy = iris_run.expected["accuracy"]
     assert accuracy["low"] < 0.93 < accuracy["value"] < 0.99
@@ -124,7 +127,7 @@ def test_halving_drops_clear_losers_with_a_reason():
     frame = pd.DataFrame(values).assign(label=values.sum(1) > 0)
     run = tepal.compare(frame, "label", effort="quick")
     assert "dropped after a trial" in run.skipped["forest"]
-    assert set(run.leaderboard["model"]) | set(run.skipped) >= set(FAMILIES)
+    assert set(run.leaderboard["model"]) | set(run.skipped) >= WITHOUT_TEXT
     assert "forest" in set(
         tepal.compare(frame, "label", effort="quick", models="lda,forest").leaderboard["model"]
     )
@@ -228,4 +231,4 @@ def test_results_come_as_frames(iris_run):
     assert held_out.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-5)
     assert iris_run.importances["input"][0].startswith("petal")
     assert iris_run.learning_curve["rows"].tolist() == [15, 30, 60, 120]
-    assert set(iris_run.cv_results["model"]) == {*FAMILIES, "baseline"}
+    assert set(iris_run.cv_results["model"]) == {*WITHOUT_TEXT, "baseline"}

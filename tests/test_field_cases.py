@@ -38,3 +38,19 @@ def test_a_clear_roc_auc_is_not_denied():
     run = compared("rare_positive", metric="roc_auc")
     assert "ROC AUC" in repr(run)
     assert "no_signal" not in {finding.kind for finding in run.findings}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "least"),
+    [
+        ("postcodes", "category", 0.74),
+        ("censored", "number", 0.84),
+        ("list_of_words", "list", 0.9),
+        ("list_of_codes", "list", 0.89),
+        ("huge_values", "number", 0.98),
+    ],
+)
+def test_a_column_is_read_as_it_is_meant(name, kind, least):
+    run = compared(name)
+    assert next(iter(run.to_json()["kinds"].values())) == kind
+    assert run.expected["accuracy"]["value"] > least

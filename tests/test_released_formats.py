@@ -41,3 +41,18 @@ def test_a_folder_from_0_2_gets_a_clear_message_and_is_left_alone(tmp_path):
     done = command("report", folder)
     assert (done.returncode, "0.2.0" in done.stderr) == (2, True)
     assert (folder / "report.html").read_text() == "as it was"
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_format_1_reads_percentages_durations_and_zones_as_it_did(saved_again, tmp_path):
+    model, rows = (
+        tepal.load(FORMAT_1 / "spellings"),
+        pd.read_csv(FORMAT_1 / "spellings/predictions.csv", dtype=str),
+    )
+    model = tepal.load(model.save(tmp_path)) if saved_again else model
+    rows["wait"] = pd.to_timedelta(rows["wait"].astype(int), "s")
+    rows["band"] = pd.cut(rows["band"].astype(int) + 1, [-9, 0, 9])
+    rows["month"] = pd.PeriodIndex(rows["month"], freq="M")
+    assert model.predict_proba(rows)[:, 1] == pytest.approx(
+        rows["p_yes"].astype(float).tolist(), abs=1e-6
+    )

@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from support.examples import blobs, data_from, mixed
 
 from tepal.arrays import softmax
+from tepal.data.schema import Schema
 from tepal.execution.jobs import Job, Split, run_job
 from tepal.families import FAMILIES
 from tepal.families.base import PreparedRows, Shape, combinations
@@ -67,11 +68,11 @@ def probabilities(data, family, group):
 
 
 def test_every_family_is_covered():
-    assert set(SHARED) == set(FAMILIES)
+    assert {*SHARED, "text_linear"} == set(FAMILIES)  # which has a file of its own
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", SHARED)
 def test_shared_work_equals_fitting_each_setting_alone(family, classes):
     data = data_from(blobs(160, classes))
     assert len(expand_grids([ModelConfig(family, family, SHARED[family])])[1]) == 1
@@ -110,7 +111,7 @@ def test_graph_matches_the_trained_model(family, settings, classes):
         graph.cast(graph.op("Softmax", scores), FLOAT),
         graph.op("ArgMax", scores, axis=1, keepdims=0),
     )
-    proto = to_proto(graph, *outputs, inputs=6, classes=classes)
+    proto = to_proto(graph, *outputs, Schema(data.columns, "label", ("",) * classes))
     session = onnxruntime.InferenceSession(proto.SerializeToString())
     (saved,) = session.run(["probabilities"], {"values": values})
     np.testing.assert_allclose(saved, softmax(result.log_proba[0][0]), atol=1e-4)
@@ -184,7 +185,7 @@ def test_bins_rise_in_order_and_stay_few(seed):
         assert (np.diff(ramp[x[:, source].argsort()]) >= 0).all()
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", SHARED)
 def test_nothing_is_learned_from_held_out_rows(family):
     """Wreck every held-out row but one, values and classes alike: that one's scores must stay."""
     data = replace(data_from(mixed(160)), drop_outliers=True)
@@ -201,7 +202,7 @@ def test_nothing_is_learned_from_held_out_rows(family):
     assert not np.allclose(before[1:], after[1:])
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", SHARED)
 def test_weights_reach_training(family):
     data = data_from(blobs(160, 2, spread=2))
     heavy = replace(data, weights=np.where(data.labels == 1, 20.0, 1.0), cache={})
@@ -212,7 +213,7 @@ def test_weights_reach_training(family):
     assert weighted[:, 1].mean() > plain[:, 1].mean() + 0.03
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", SHARED)
 def test_classes_that_one_threshold_parts_break_nothing(family):
     data = data_from(blobs(160, 2, spread=0.01))
     settings = SHARED[family][-1] | ({"epochs": 100} if FAMILIES[family].network else {})

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from support.examples import reviews
 from support.servers import ODD_CLASSES, ODD_ROW, SETOSA, VIRGINICA, serving
 
 import tepal
@@ -157,3 +158,20 @@ def test_fifty_classes_and_five_hundred_inputs(visit, tmp_path):
         expect(page.locator("#probabilities li")).to_have_count(6)
         page.locator("#filter").fill("gene 499")
         expect(page.locator(".field:not([hidden]) label")).to_have_text(["gene 499"])
+
+
+def test_a_text_box_and_ticks_change_the_answer(visit, tmp_path):
+    tepal.compare(reviews().drop(columns="price"), "label", models="text_linear").model.save(
+        tmp_path
+    )
+    with serving(tmp_path) as server:
+        page = visit(server.url)
+        page.get_by_label("review").fill("A dreadful, awful thing")
+        expect(page.locator("#label")).to_have_text("bad")
+        page.get_by_label("review").fill("Splendid and lovely")
+        page.get_by_label("Bus").check()
+        expect(page.locator("#label")).to_have_text("good")
+        expect(page.locator("#drivers li")).to_have_count(2)
+        lists = ({"review": "it was", "travel": it} for it in (["Bus", "Car"], "Car, Bus"))
+        first, second = server.predict(*lists).json()["predictions"]
+        assert first == second

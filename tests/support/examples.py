@@ -64,11 +64,53 @@ def in_time(rows=400, seed=0):
     return frame.assign(seen=pd.date_range("2024", periods=rows), label=labels)
 
 
+def reviews(rows=300, seed=0):
+    """A text, a list and a number, which each tell something of the class."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(2, size=rows)
+    moods = [["dreadful", "awful", "poor"], ["splendid", "lovely", "great"]]
+    filler = [
+        "the",
+        "it",
+        "was",
+        "and",
+        "this",
+        "thing",
+        "we",
+        "very",
+        "bought",
+        "so",
+        "they",
+        "came",
+        "in",
+        "box",
+        "with",
+        "my",
+    ]
+
+    def review(label):
+        mood = moods[label if random.random() < 0.8 else 1 - label]
+        return " ".join(random.permutation([*random.choice(mood, 2), *random.choice(filler, 6)]))
+
+    def travel(label):
+        chosen = random.random(4) < [0.2 + 0.6 * label, 0.5, 0.5, 0.5]
+        return ";".join(np.array(["Bus", "Car", "Tram", "Boat"])[chosen]) or "Car"
+
+    cells = {"review": list(map(review, labels)), "travel": list(map(travel, labels))}
+    price = (random.normal(size=rows) + 1.5 * labels).round(2)
+    return pd.DataFrame(cells).assign(price=price, label=np.array(["bad", "good"])[labels])
+
+
 def data_from(frame):
     dataset = load_dataset(frame, target="label", keep=list(frame.columns.drop("label")))
     schema, weights = dataset.schema, np.ones(len(frame))
     return TrainingData(
-        dataset.values, dataset.labels, weights, schema.columns, len(schema.classes)
+        dataset.values,
+        dataset.labels,
+        weights,
+        schema.columns,
+        len(schema.classes),
+        bags=dataset.bags,
     )
 
 

@@ -111,9 +111,9 @@ def _slips_among(counts: dict[str, int]) -> dict[str, str]:
 
 
 def _without_zeros(key: str) -> str:
-    """What a spreadsheet makes of `00501` or `038.90`."""
+    """What a spreadsheet makes of `00501` or `038.90`, and pandas of the range `(0.0, 10.0]`."""
     if not re.fullmatch(r"\d+(\.\d+)?", key):
-        return key
+        return re.sub(r"\.0(?=[,\])])", "", key)
     return (key.rstrip("0").rstrip(".") if "." in key else key).lstrip("0")
 
 

@@ -22,7 +22,7 @@ _FOREIGN_WORD = re.compile(rb"(?<![@-{}-\xff])[@-{}~]*[\x80-\xff][@-{}-\xff]*")
 def _telling_bytes(file: IO[bytes]) -> bytes:
     """Digits and separators, which are most of a table, would drown out its letters."""
     blocks = iter(lambda: file.read(2**20) + file.readline(), b"")
-    block = next((it for it in blocks if b"\0" in it or not it.isascii()), b"ascii")
+    block = next((it for it in blocks if b"\0" in it or not it.isascii()), b"")
     file.seek(0)
     is_wide = b"\0" in block
     return block[: 2**16] if is_wide else b" ".join(dict.fromkeys(_FOREIGN_WORD.findall(block)))

@@ -124,6 +124,8 @@ def parse_number(text: str, decimal: str = ".", unit: str = "") -> float:
 
 def _parse(text: str, decimal: str, unit: str) -> tuple[float, int]:
     text = _normal(text).removeprefix("'")
+    if text.endswith("+") and text[:-1].isdecimal():
+        text = f">{text[:-1]}"
     if side := _LIMIT.match(text):
         limit, form = _parse(text[side.end() :], decimal, unit)
         return limit + limit_margin(limit) * (-1 if side[1] in "<≤" else 1), form | LIMIT

@@ -94,9 +94,10 @@ class RowProfile:
         return not numbers and not known and (is_ruled or words >= (2 if in_words else 1))
 
     def _could_hold(self, at: int, cell: str) -> bool:
-        """Whether a column has this cell already, or is free text and so could have any."""
+        """Whether a column has this cell already, or is free text and could have any phrase."""
         seen = self.words.get(at, Counter())
-        return cell in seen or (len(seen) > 5 and fmean(it.count(" ") for it in seen) >= 3)
+        is_prose = len(seen) > 5 and fmean(it.count(" ") for it in seen) >= 3
+        return cell in seen or (is_prose and " " in cell.lower().removeprefix("grand "))
 
     def is_summary(self, row: Row) -> bool:
         labels = [at for at, cell in enumerate(row) if SUMMARY.fullmatch(cell.strip())]

@@ -133,7 +133,10 @@ def _table_of(name: str, first_line: int, rows: _Sheet, hints: Hints) -> Table:
     stored = list(zip(*rows[layout.first_row :], strict=True)) or [()] * width
     columns = tuple(pa.chunked_array([text_array(list(map(_text, cells)))]) for cells in stored)
     table = Table(name, tuple(layout.headers or [""] * width), columns, findings=layout.findings)
-    table = without_footer(without_empty_rows(table, keeps_gaps=bool(hints.expected)))
+    # Nothing tells a row of gaps from a blank one, except where there is just one column.
+    table = without_footer(
+        without_empty_rows(table, keeps_gaps=bool(hints.expected) and width == 1)
+    )
     return replace(table, columns=tuple(map(_as_stored, table.columns, stored)))
 
 

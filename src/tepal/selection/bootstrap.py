@@ -16,7 +16,7 @@ from tepal.metrics import LEAST_PROBABILITY, Estimates, gain, placements
 from tepal.options import Metric
 from tepal.selection.calibration import Calibration, of_label
 from tepal.selection.ensemble import Ensemble
-from tepal.selection.intervals import interval, sample_size, t_quantile
+from tepal.selection.intervals import for_a_period, interval, sample_size, t_quantile
 from tepal.selection.out_of_bag import OutOfBagScores, ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.tuning import EnsembleConfig, Objective, Tuner, apply_rules
@@ -194,6 +194,8 @@ class Bootstrap:
             ):
                 if not np.isnan(value):
                     result[metric] = interval(metric, value, margin, size)
+                    if self.out_of_fold.in_time_order:
+                        result[metric] = for_a_period(metric, result[metric], margin)
         return results
 
     def gains(self, weights: Floats) -> Floats:

@@ -10,6 +10,7 @@ from tepal.options import Metric
 _UNSEEN_LOSS = 8.0  # nats: room for two confident mistakes of a kind that the rows never showed
 _LEAST_CORRELATION = 0.2  # assumed between the errors of one group
 _MOST_LOG_RATIO = 3.0
+_WILD_MARGIN = 0.25
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:
@@ -47,6 +48,17 @@ def sample_size(metric: Metric, labels: Ints, weights: Floats, groups: Ints) -> 
     members = (labels == code for code in np.unique(labels))
     sizes = np.array([_effective_rows(weights[own], groups[own], correlation) for own in members])
     return min(float(len(sizes) ** 2 / (1 / sizes).sum()), overall)
+
+
+def for_a_period(metric: Metric, usual: Interval, margin: float) -> Interval:
+    """Where blocks of time differ wildly, the next may be all right or all wrong.
+
+    Wilson's interval is for a mean, and never reaches that far.
+    """
+    if metric == "log_loss" or margin < _WILD_MARGIN:
+        return usual
+    low = max(usual.value - margin, -1.0 if metric == "mcc" else 0.0)
+    return Interval(usual.value, min(usual.low, low), max(usual.high, min(usual.value + margin, 1)))
 
 
 def interval(metric: Metric, value: float, margin: float, size: float) -> Interval:

@@ -121,6 +121,7 @@ def _paths(model: Json, limits: Limits) -> Json:
         {"multipart/form-data": {"schema": _object({"file": file})}},
     )
     options = {"format": {"enum": list(WRITERS), "default": "csv"}, "sheet": {}, "encoding": {}}
+    options["for_excel"] = {"enum": ["true", "false"], "default": "false"}
     upload["parameters"] = [
         {"name": name, "in": "query", "schema": _TEXT | more} for name, more in options.items()
     ]

@@ -41,7 +41,7 @@ def predict_upload(model: Model, file: UploadFile, options: Mapping[str, str]) -
             file_format,
             sheet=options.get("sheet") or None,
             encoding=options.get("encoding") or None,
-            for_excel=True,
+            for_excel=options.get("for_excel") == "true",
         )
         unless_sent.pop_all()
     stem = re.sub(r"[^\w .-]", "_", PurePosixPath(name.replace("\\", "/")).stem)[:80]

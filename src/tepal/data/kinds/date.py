@@ -32,6 +32,7 @@ from tepal.wording import quoted
 _SHORT_YEAR = re.compile(r"\D*\d\d?\D{1,11}(\d\d?\D{1,2})?\d\d(?![\d:])")
 _MOST_YEARS_AHEAD = 15
 _LEAST_EMPTY_YEARS = 10
+_DATE_WORDS = {"date", "day", "datetime", "datum", "when"}
 
 
 def infer(raw: RawColumn) -> TypedColumn | None:
@@ -41,10 +42,17 @@ def infer(raw: RawColumn) -> TypedColumn | None:
         return with_range(TypedColumn(column, _unmarked(dates.day_first, column, raw.missing)))
     if raw.is_text and sum(map(is_date, raw.few_texts)) * 2 > len(raw.few_texts):
         return _from_text(raw)
-    if raw.stated_kind or "date" in name_words(raw.name):
+    words = set(name_words(raw.name))
+    if raw.stated_kind or (words & _DATE_WORDS and "per" not in words):
         typed = _from_text(raw)  # digits such as 20240131, or a spreadsheet's serial numbers
-        return typed if typed and (raw.stated_kind or not typed.findings) else None
+        return typed if raw.stated_kind or (typed and _is_recent(typed)) else None
     return None
+
+
+def _is_recent(typed: TypedColumn) -> bool:
+    """Other numbers are likelier a count, or another program's days."""
+    first, last = (year_of(end or 0) for end in (typed.column.low, typed.column.high))
+    return not typed.findings and first > 1970 and last < 2050
 
 
 def _last_year(raw: RawColumn, dates: Dates) -> int:

@@ -19,7 +19,7 @@ from tepal.io.dates import read_dates, shifted
 from tepal.io.numbers import blank_marked, decimal_mark, first_doubtful, read_numbers
 from tepal.io.table import Table
 
-_UNREAD = r"[<>≤≥]|d.*:|\d{4}:|^[^:]*:\d\d[.,]|:\d\d,|\d ?d(ays?)?$"
+_UNREAD = r"[<>≤≥]|\+\s*$|d.*:|\d{4}:|^[^:]*:\d\d[.,]|:\d\d,|\d ?d(ays?)?$"
 
 
 def cells_at(table: Table, at: int) -> Cells:

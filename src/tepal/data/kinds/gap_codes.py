@@ -32,18 +32,17 @@ def _codes_among(values: Floats) -> list[float]:
     rest = levels[first:after]
     if len(rest) < 2:
         return []
-    # In a column of ages with both 99 and 999, the first is on the scale.
     reach = _SPANS * (rest[-1] - rest[0])
     is_scale = len(rest) <= 11 and reach <= 10 * _SPANS
     are_prices = (rest % 10 >= 8.9).mean() > 0.5
-    codes = []
+    sure, far = list[float](), list[float]()
     for at in [*range(first), *range(after, len(levels))]:
         level, is_repeated = float(levels[at]), counts[at] > 1
-        is_far = level < rest[0] - reach or (level > rest[-1] + reach and not are_prices)
-        is_impossible = level < 0 <= rest[0] and (is_repeated or level <= -99)
-        if is_impossible or (is_far and (is_repeated or is_scale or abs(level) > 100)):
-            codes.append(level)
-    return codes
+        if level < 0 <= rest[0] and (is_repeated or level <= -99):
+            sure.append(level)
+        elif level < rest[0] - reach or (level > rest[-1] + reach and not are_prices):
+            (sure if is_repeated or is_scale or abs(level) > 100 else far).append(level)
+    return sorted(sure + far) if sure else []  # a lone 98 is an outlier, but beside 99s a code
 
 
 def without_gap_codes(typed: TypedColumn) -> TypedColumn:

@@ -13,6 +13,7 @@ from tepal.data.kinds.typed import Oddity, RawColumn, Reading, TypedColumn, with
 from tepal.data.schema import Column
 from tepal.findings import Finding
 from tepal.io.cells import Cells, holds_durations, holds_numbers, sample
+from tepal.io.dates import date_of_number, date_text
 from tepal.io.numbers import (
     LIMIT,
     blank_marked,
@@ -29,11 +30,25 @@ from tepal.mentions import option
 from tepal.wording import counted, named, quoted
 
 _MOST_LIMITS = 4
+_SERIALS = (36_500, 50_000)  # about the years 2000 to 2036
 
 
 def infer(raw: RawColumn) -> TypedColumn | None:
     typed = _read(raw)
+    if typed and not raw.stated_kind:
+        typed = replace(typed, findings=(*typed.findings, *_serial_findings(typed)))
     return without_gap_codes(typed) if typed and raw.own_marks is None else typed
+
+
+def _serial_findings(typed: TypedColumn) -> list[Finding]:
+    low, high = typed.column.low or 0, typed.column.high or 0
+    if not _SERIALS[0] < low < high < _SERIALS[1] or (typed.values % 1 > 0).any():
+        return []
+    message = (
+        f"{quoted(typed.name)} was read as numbers, but could be a spreadsheet's dates from "
+        f"{date_text(date_of_number(low))} on. If so, use {option('type', 'COLUMN=date')}."
+    )
+    return [Finding("date_spelling", message)]
 
 
 def _read(raw: RawColumn) -> TypedColumn | None:

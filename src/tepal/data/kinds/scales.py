@@ -21,12 +21,13 @@ def likelier(column: Column, usual: Floats, other: Floats) -> Floats:
 
 
 def _nearest(column: Column, readings: Floats) -> Floats:
-    """Of reading × row, those within the training range, and then nearest to its middle."""
+    """Of reading × row, the nearest to the training range, and then to its middle, by ratio."""
     low, high = column.low or 0, column.high or 0
-    distances = np.abs(
-        np.log(np.abs(readings) + 1e-300) - np.log((abs(low) + abs(high)) / 2 + 1e-300)
-    )
-    distances += 100 * ((readings < low) | (readings > high))
+
+    def ratios(others: Floats | float) -> Floats:
+        return np.asarray(np.abs(np.log(np.abs(readings) + 1e-9) - np.log(np.abs(others) + 1e-9)))
+
+    distances = 1e3 * ratios(readings.clip(low, high)) + ratios((abs(low) + abs(high)) / 2)
     return np.asarray(readings[distances.argmin(0), np.arange(readings.shape[1])])
 
 

@@ -15,10 +15,8 @@ async function predictFile(file, mostBytes) {
     }
     const body = new FormData();
     body.append("file", file);
-    const response = await request(`predict/file?format=${byId("format").value}`, {
-      method: "POST",
-      body,
-    });
+    const path = `predict/file?format=${byId("format").value}&for_excel=true`;
+    const response = await request(path, { method: "POST", body });
     const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
     const href = URL.createObjectURL(await response.blob());
     const link = html("a", { href, download: name }, name);
