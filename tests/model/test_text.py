@@ -70,8 +70,9 @@ def test_the_model_keeps_no_word_of_fewer_than_five_rows(run, tmp_path):
 
 def test_the_report_gives_the_telling_words(run, tmp_path):
     page = (run.save(tmp_path / "run") / "report.html").read_text("utf-8")
-    good, bad = (page.index(f"{word} (") for word in ("splendid", "dreadful"))
-    assert page.index("Telling words in") < bad < good
+    rows = page.split("Telling words in")[1].split("<tr>")[2:4]
+    bad, good = (set(re.findall(r"(\w+) <small>", row)[:3]) for row in rows)
+    assert (bad, good) == ({"dreadful", "awful", "poor"}, {"splendid", "lovely", "great"})
 
 
 def test_notes_say_what_the_model_could_not_use(run):

@@ -8,7 +8,7 @@ from tepal.arrays import Floats, Ints
 from tepal.data.schema import Column
 from tepal.diagnostics.distributions import box, distribution
 from tepal.diagnostics.sample import DataSample, cross_table, scatter_of, shown_row
-from tepal.diagnostics.words import word_summary
+from tepal.diagnostics.words import Words
 from tepal.record.profile import (
     FEW_CLASSES,
     MOST_BOXES,
@@ -56,7 +56,9 @@ def _inputs(table: DataSample) -> Iterator[InputSummary]:
         if column.kind == "category":
             summary = _levels(column, known, len(values))
         elif column.has_bags:
-            summary = word_summary(column, table.dataset.bags[index], values, table.dataset.labels)
+            summary = Words.of(
+                column, table.dataset.bags[index], values, table.dataset.labels
+            ).summary()
         elif len(known):
             summary = _numbers(known)
         gaps, separation = len(values) - len(known), float(table.separations[index])

@@ -8,7 +8,7 @@ import numpy as np
 
 from tepal.arrays import Floats, Ints
 from tepal.data.dataset import Dataset
-from tepal.diagnostics.words import likeliest_classes
+from tepal.diagnostics.words import Words
 from tepal.io.numbers import parse_number
 from tepal.record.profile import Measure, Scatter, ShownRow
 from tepal.search.folds import sample
@@ -103,7 +103,9 @@ class DataSample:
     def _separation(self, index: int) -> float:
         column, values = self.dataset.schema.columns[index], self.values[:, index]
         if column.has_bags:
-            values = likeliest_classes(column, self.dataset.bags[index], values, self.labels)
+            values = Words.of(
+                column, self.dataset.bags[index], values, self.labels
+            ).likeliest_classes()
         return _separation(values, not column.is_measured, self.labels)
 
     @cached_property

@@ -58,7 +58,7 @@ def _draw(training: PreparedRows, settings: Settings, member: int) -> tuple[Prep
 def _base_of(settings: Settings) -> Family:
     from tepal.families import FAMILIES
 
-    bases = {name: family for name, family in FAMILIES.items() if family is not FAMILY}
+    bases = {name: it for name, it in FAMILIES.items() if it is not FAMILY and not it.reads_text}
     if settings["base"] not in bases:
         raise unknown("base", settings["base"], bases)
     return bases[settings["base"]]

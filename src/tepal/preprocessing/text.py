@@ -80,7 +80,9 @@ class TextSummary:
     scores: Floats  # a table for `projected`
     words: Floats  # term × (is a word, then each flag)
     flagged: Ints
-    mean: Floats  # of the scores and the length
+    low: Floats  # this and the rest are of the scores and the length in training
+    high: Floats
+    mean: Floats
     spread: Floats
 
     def apply(self, values: Floats) -> Floats:
@@ -93,7 +95,8 @@ class TextSummary:
         )
 
     def joined(self, scores: Floats, words: Floats, gaps: Bools) -> Floats:
-        scaled = (np.hstack([scores, np.log(words[:, :1] + 1)]) - self.mean) / self.spread
+        raw = np.hstack([scores, np.log(words[:, :1] + 1)])
+        scaled = (raw.clip(self.low, self.high) - self.mean) / self.spread
         scaled[gaps] = 0  # a blank is not the shortest text, but an unknown one
         return np.column_stack([scaled, words[:, 1:], gaps])
 
@@ -101,10 +104,8 @@ class TextSummary:
         op, codes = graph.op, graph.columns(values, [self.text.source])
         scores = self.text.projected_graph(graph, codes, self.scores)
         count = sums_graph(graph, self.text.source, codes, self.words[:, :1])
-        raw, gaps = (
-            op("Concat", scores, op("Log", op("Add", count, 1.0)), axis=1),
-            op("IsNaN", codes),
-        )
+        raw = op("Concat", scores, op("Log", op("Add", count, 1.0)), axis=1)
+        raw, gaps = op("Min", op("Max", raw, self.low), self.high), op("IsNaN", codes)
         parts = [op("Where", gaps, 0.0, op("Div", op("Sub", raw, self.mean), self.spread))]
         if len(self.flagged):
             parts.append(sums_graph(graph, self.text.source, codes, self.words[:, 1:]))
@@ -158,6 +159,13 @@ def summarise_text(
     filled = np.hstack([crossed, np.log(found[:, :1] + 1)])[~gaps if not gaps.all() else gaps]
     scores, spread = text.table(log_ratios(by_class)[:, :shown]), filled.std(0)
     summary = TextSummary(
-        text, scores, words, flagged, filled.mean(0), np.where(spread > 1e-6, spread, 1)
+        text,
+        scores,
+        words,
+        flagged,
+        filled.min(0),
+        filled.max(0),
+        filled.mean(0),
+        np.where(spread > 1e-6, spread, 1),
     )
     return summary, summary.joined(crossed, found, gaps)

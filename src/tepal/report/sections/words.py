@@ -14,9 +14,8 @@ def _share(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
-def _shown(words: Sequence[TellingWord]) -> Cell:
-    parts = (f"{it.word} ({_share(it.share)} against {_share(it.elsewhere)})" for it in words)
-    return Cell("", note=" · ".join(parts) or "None stands out.")
+def _cell(found: TellingWord) -> Cell:
+    return Cell(found.word, note=f"{_share(found.share)}\xa0/\xa0{_share(found.elsewhere)}")
 
 
 def _block(name: str, found: WordSummary, classes: Sequence[str]) -> Block:
@@ -25,11 +24,16 @@ def _block(name: str, found: WordSummary, classes: Sequence[str]) -> Block:
     known = f"It has {counted(found.words, noun)}{when(not found.is_list, ' that recur')}."
     if not any(found.telling.values()):
         return TextBlock(title, [f"{known} None goes with a class beyond chance."])
+    most = max(map(len, found.telling.values()))
     return TableBlock(
         title,
-        f"{known} These go with a class beyond chance, the clearest first.",
-        ["Class", f"{noun.capitalize()}s, with their share of its rows against that of the rest"],
-        [[class_cell(classes, code), _shown(words)] for code, words in found.telling.items()],
+        f"{known} These go with a class beyond chance, the clearest first. Under each is the "
+        "share of that class's rows that have it, and then of the other rows.",
+        ["Class", *(f"{noun.capitalize()} {at + 1}" for at in range(most))],
+        [
+            [class_cell(classes, code), *map(_cell, own), *[Cell("")] * (most - len(own))]
+            for code, own in found.telling.items()
+        ],
         sortable=False,
         footnote=joined(
             "These are counts in the table, and not the weights of a model.",

@@ -80,7 +80,7 @@ function showExamples() {
     tinted(html("button", { onclick: () => loadTypical(index) }, name), colour),
   );
   byId("examples").append(...buttons);
-  byId("typical").hidden = !buttons.length;
+  byId("typical").hidden = byId("bands").hidden = !buttons.length;
 }
 
 function showFields() {
