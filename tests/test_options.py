@@ -55,7 +55,16 @@ def test_a_command_and_its_function_take_the_same_options(name):
 def test_the_classifier_takes_every_flag_that_is_not_about_files():
     names = {"random_state": "seed", "n_jobs": "jobs"}
     own = {names.get(it, it): value for it, value in tepal.TepalClassifier().get_params().items()}
-    wanted = FLAGS - {"target", "sheet", "encoding", "header", "test", "out", "overwrite"}
+    wanted = FLAGS - {
+        "target",
+        "sheet",
+        "encoding",
+        "header",
+        "test",
+        "out",
+        "overwrite",
+        "copy_table",
+    }
     assert own == {name: DEFAULTS[name] for name in wanted} | {"diagnostics": False}
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tepal.errors import Cancelled, InputError, TepalWarning
+from tepal.errors import Cancelled, InputError, RunError, TepalWarning
 from tepal.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ __all__ = [
     "ModelSaved",
     "Progress",
     "Run",
+    "RunError",
     "Stage",
     "TepalClassifier",
     "TepalWarning",

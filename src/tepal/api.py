@@ -13,6 +13,7 @@ from tepal.execution.processes import MOST_WORKERS, core_count
 from tepal.keywords import study_of
 from tepal.mentions import option
 from tepal.options import Effort, Metric, Outliers, Scale, Study
+from tepal.paths import expanded
 from tepal.pipeline import Conditions, explore_table, run_pipeline
 from tepal.run import Exploration, Run
 from tepal.store.files import EXPLORATION_FILES, RUN_FILES, Destination
@@ -56,6 +57,7 @@ def compare(
     scale: Scale | None = None,
     calibrate: bool = True,
     pick: str | None = None,
+    store_rows: bool = False,
     seed: int = 0,
     seeds: int = 1,
     effort: Effort = "normal",
@@ -64,6 +66,7 @@ def compare(
     about: str = "",
     out: Folder | Literal[True] | None = None,
     overwrite: bool = False,
+    copy_table: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     diagnostics: bool = True,
@@ -135,6 +138,9 @@ def compare(
         Fit temperatures and tune the decision rule.
     pick : str, optional
         The leaderboard row to save, or "simplest" for the simplest that ties with the best.
+    store_rows : bool, default=False
+        Let the chosen model have members that hold training rows, as kNN and SVM do. Those named
+        in `models` or `pick` always may.
     seed : int, default=0
         Seeds every random choice.
     seeds : int, default=1
@@ -149,8 +155,10 @@ def compare(
         The folder to write; True makes a new one under `tepal-runs`. By default nothing is written.
     overwrite : bool, default=False
         Replace an earlier run in `out`.
+    copy_table : bool, default=False
+        Put the columns that the run used into `out`, so that its study file needs nothing else.
     jobs : int, optional
-        Worker processes; -1 for one on each core.
+        Worker processes; -1 for one on each core, -2 for all but one.
     scheduler : str, optional
         The address of a Dask scheduler to train on.
     diagnostics : bool, default=True
@@ -189,7 +197,16 @@ def compare(
     """
     study = study_of(locals())
     conditions = conditions_of(
-        out, overwrite, jobs, scheduler, diagnostics, progress, on_event, cancel, started
+        out,
+        overwrite,
+        copy_table,
+        jobs,
+        scheduler,
+        diagnostics,
+        progress,
+        on_event,
+        cancel,
+        started,
     )
     return run_study(study, conditions, data=data, test=test)
 
@@ -215,7 +232,7 @@ def explore(
     out: Folder | Literal[True] | None = None,
     overwrite: bool = False,
 ) -> Exploration:
-    """Read, check and chart a table. Trains nothing.
+    """Read, check and chart a table.
 
     Parameters
     ----------
@@ -248,6 +265,7 @@ def explore(
 def conditions_of(
     out: Folder | Literal[True] | None,
     overwrite: bool,
+    copy_table: bool,
     jobs: int | None,
     scheduler: str | None,
     diagnostics: bool,
@@ -262,14 +280,15 @@ def conditions_of(
         if progress and isinstance(event, Progress):
             progress(str(event), event.share)
 
-    if jobs is not None and not (jobs == -1 or 1 <= jobs <= MOST_WORKERS):
+    if jobs is not None and not (jobs and jobs <= MOST_WORKERS):
         raise InputError(
-            f"{option('jobs')} cannot be {jobs}. Give 1 to {MOST_WORKERS}, or -1 for every core."
+            f"{option('jobs')} cannot be {jobs}. Give 1 to {MOST_WORKERS}, -1 for every core, "
+            "or -2 for all but one."
         )
     return Conditions(
         started=started or monotonic(),
-        destination=_destination(out, overwrite, RUN_FILES),
-        jobs=core_count() if jobs == -1 else jobs,
+        destination=_destination(out, overwrite, RUN_FILES, copy_table),
+        jobs=max(1, core_count() + 1 + jobs) if jobs and jobs < 0 else jobs,
         scheduler=scheduler,
         diagnostics=diagnostics,
         monitor=Monitor(listen, cancel),
@@ -285,17 +304,20 @@ def run_study(
 
 
 def _destination(
-    out: Folder | Literal[True] | None, overwrite: bool, names: Sequence[str]
+    out: Folder | Literal[True] | None,
+    overwrite: bool,
+    names: Sequence[str],
+    copy_table: bool = False,
 ) -> Destination | None:
     """The folder is checked now, so that a wrong one costs no training."""
     if out is None or out is True:
-        return out and Destination(None)
-    check_folder(Path(out), names, overwrite)
-    return Destination(Path(out), overwrite)
+        return out and Destination(None, copies_tables=copy_table)
+    check_folder(expanded(out), names, overwrite)
+    return Destination(expanded(out), overwrite, copy_table)
 
 
 def _warned(result: _Result) -> _Result:
     for finding in result.record.findings:
-        if finding.serious:
+        if finding.serious or (finding.kind == "stores_rows" and result.folder):
             warn(finding.message)
     return result

@@ -1,6 +1,7 @@
 """tepal as a scikit-learn estimator."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from tepal.io.frames import table_of
 from tepal.io.table import Table
 from tepal.io.writers import free_names
 from tepal.mentions import as_keyword, spelling
+from tepal.reasons import NotRequested
 
 _OPTION_OF = {"random_state": "seed", "n_jobs": "jobs"}  # scikit-learn's names for them
 
@@ -31,7 +33,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    models, metric, effort, time_limit, folds, holdout, pick, positive : optional
+    models, metric, effort, time_limit, folds, holdout, pick, store_rows, positive : optional
         What to compare and how to judge it, as for `tepal.compare`.
     weight, group, time, drop, keep, missing, type, decimal, dates, outliers, scheduler : optional
         As for `tepal.compare`.
@@ -68,6 +70,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         folds: int | str | None = None,
         holdout: float | None = None,
         pick: str | None = None,
+        store_rows: bool = False,
         positive: Any = None,
         weight: str | None = None,
         group: str | None = None,
@@ -91,6 +94,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.folds = folds
         self.holdout = holdout
         self.pick = pick
+        self.store_rows = store_rows
         self.positive = positive
         self.weight = weight
         self.group = group
@@ -163,6 +167,15 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         probabilities = np.zeros((len(rows), len(self.classes_)))
         probabilities[:, self._places] = self.run_.model.predict_proba(rows)
         return probabilities
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the rows that the run keeps for its report."""
+        state = dict(super().__getstate__())
+        if run := state.get("run_"):
+            runs = [replace(each, diagnostics=NotRequested()) for each in run.record.comparisons]
+            record = replace(run.record, profile=NotRequested(), comparisons=runs)
+            state["run_"] = replace(run, record=record)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

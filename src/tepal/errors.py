@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from tepal.mentions import spell
+from tepal.wording import printable
 
 _MOST_LISTED = 40
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
@@ -15,7 +16,7 @@ _PACKAGE = f"{Path(__file__).parent}{os.sep}"
 
 class _SpelledError(Exception):
     def __init__(self, message: str) -> None:
-        super().__init__(spell(message))
+        super().__init__(printable(spell(message)))
 
 
 class InputError(_SpelledError, ValueError):
@@ -24,6 +25,10 @@ class InputError(_SpelledError, ValueError):
 
 class RunError(_SpelledError, RuntimeError):
     """Sound input, but the work could not be finished."""
+
+
+class LibraryError(RunError):
+    """A library cannot be loaded on this machine. Its message gives the remedy."""
 
 
 class Cancelled(BaseException):
@@ -44,7 +49,7 @@ def warn(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(spell(message), TepalWarning, stacklevel=level)
+    warnings.warn(printable(spell(message)), TepalWarning, stacklevel=level)
 
 
 def unknown(kind: str, name: object, valid: Iterable[object]) -> InputError:

@@ -162,6 +162,7 @@ class RunOptions:
     scale: Scale | None = _option(None, wanted=_SCALES)
     calibrate: bool = True
     pick: str | None = _option(None, "The leaderboard row to save, or `simplest`.")
+    store_rows: bool = _option(False, "Let the saved model hold training rows, as kNN and SVM do.")
     seed: int = _option(0, "Seeds every random choice.", ge=0, lt=2**32 - 1000)
     seeds: int = _option(1, ge=1, le=1000)
     effort: Effort = _option("normal", "quick, normal or thorough.")
@@ -203,6 +204,7 @@ class ExecutionOptions:
         None, "The folder to write. [default: tepal-runs/<table>-<n>]", explore=True
     )
     overwrite: bool = _option(False, "Replace an earlier run in --out.", explore=True)
+    copy_table: bool = _option(False, "Put the columns that the run used into the folder.")
     jobs: int | None = _option(None, "Worker processes. [default: by cores and table size]")
     scheduler: str | None = _option(None, "The address of a Dask scheduler to train on.")
 

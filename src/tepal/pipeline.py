@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,21 @@ from tepal.diagnostics.sample import DataSample
 from tepal.errors import Cancelled
 from tepal.events import ModelSaved, Monitor, Progress, Stage
 from tepal.execution.context import SearchContext, open_workers
-from tepal.execution.memory import affordable_rows, free_bytes
+from tepal.execution.memory import affordable, free_bytes
+from tepal.execution.processes import default_count, idle_bytes, stop_idle
 from tepal.options import Study
 from tepal.report.page import render_report
 from tepal.run import Exploration, Run
 from tepal.search.result import SearchResult
 from tepal.search.search import search
-from tepal.store.files import Destination, update_record, write_report, write_run
+from tepal.store.files import (
+    EXPLORATION_FILES,
+    RUN_FILES,
+    Destination,
+    update_record,
+    write_report,
+    write_run,
+)
 from tepal.store.origin import Origins
 from tepal.training.checks import run_checks
 from tepal.training.figures import check_figures, run_of
@@ -48,18 +56,22 @@ class Conditions:
 
 def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
     """load → plan → search → select → refit → record → save model → diagnose → render"""
-    monitor, started = conditions.monitor, conditions.started
     tables = load(study, origins, _probe(conditions))
     plans = [make_plan(table.dataset, table.options, table.options.seed) for table in tables]
     check_figures(study, plans)  # every run is checked before the first one trains
 
+    monitor, started, wanted = conditions.monitor, conditions.started, conditions.destination
+    jobs, most_rows = _within_memory(plans, conditions)
     trained, comparisons, folder = [], [], None
-    cells = max(plan.shape.rows * plan.shape.width for plan in plans)
-    with open_workers(conditions.jobs, conditions.scheduler, cells) as workers:
+    with ExitStack() as held:
+        destination = wanted and held.enter_context(
+            wanted.claimed(tables[0].dataset.name, RUN_FILES)
+        )
+        workers = held.enter_context(open_workers(jobs, conditions.scheduler))
         for table, plan in zip(tables, plans, strict=True):
             deadline = started + (plan.options.time_limit or math.inf)
             context = SearchContext(workers, plan.data, plan.seed, deadline, monitor)
-            found = _search(context, plan, is_local=not conditions.scheduler)
+            found = _search(context, plan, most_rows)
             final = select_and_refit(context, plan, found)
             checks = run_checks(final, table.test, study.encoding)
             findings = findings_of(table, final, checks)
@@ -74,20 +86,18 @@ def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
 
         model = trained[0][1].model
         record = with_comparisons(table_record(study, origins, tables[0]), plans, comparisons)
-        if conditions.destination:
-            folder = write_run(conditions.destination, record, origins, model.archive, report=None)
+        if destination:
+            folder = write_run(destination, record, origins, model.archive, report=None)
 
         with _keeping_the_model(folder):
             if folder:
                 monitor.emit(ModelSaved(folder))
             monitor.emit(Progress(Stage.DIAGNOSE))
             record = diagnose(record, trained, with_fits=conditions.diagnostics)
-
-    if folder:
-        with _keeping_the_model(folder):
-            update_record(folder, record, origins)
-            monitor.emit(Progress(Stage.RENDER))
-            write_report(folder, render_report(record))
+            if destination and folder:
+                update_record(destination, record, origins)
+                monitor.emit(Progress(Stage.RENDER))
+                write_report(folder, render_report(record))
     return Run(record, origins, folder, model)
 
 
@@ -97,7 +107,8 @@ def explore_table(study: Study, origins: Origins, destination: Destination | Non
     record = with_profile(table_record(study, origins, table), DataSample(table.dataset))
     if destination is None:
         return Exploration(record, origins, None)
-    folder = write_run(destination, record, origins, None, render_report(record))
+    with destination.claimed(record.table.name, EXPLORATION_FILES) as own:
+        folder = write_run(own, record, origins, None, render_report(record))
     return Exploration(record, origins, folder)
 
 
@@ -107,11 +118,20 @@ def _probe(conditions: Conditions) -> Probe:
     return partial(measure_gap, workers, conditions.monitor)
 
 
-def _search(context: SearchContext, plan: Plan, *, is_local: bool) -> SearchResult:
-    most_rows = None
-    if is_local:
-        table_bytes, workers = plan.dataset.values.nbytes, context.workers.count
-        most_rows = affordable_rows(plan.shape, table_bytes, workers, free_bytes())
+def _within_memory(plans: list[Plan], conditions: Conditions) -> tuple[int | None, int | None]:
+    """The local workers to use, and the most rows for one fit."""
+    if conditions.scheduler:
+        return None, None
+    plan = max(plans, key=lambda each: each.shape.rows * each.shape.width)
+    wanted = conditions.jobs or default_count(plan.shape.rows * plan.shape.width)
+    free = free_bytes() + idle_bytes()
+    jobs, most_rows = affordable(plan.shape, plan.dataset.values.nbytes, wanted, free)
+    if jobs < wanted:
+        stop_idle()
+    return jobs, most_rows
+
+
+def _search(context: SearchContext, plan: Plan, most_rows: int | None) -> SearchResult:
     essential = plan.models.needed_for(plan.options.pick)
     return search(context, plan.models.singles, plan.folds, plan.shape, most_rows, essential)
 

@@ -55,6 +55,17 @@ class Unsuited:
 
 
 @dataclass(frozen=True)
+class Unavailable:
+    """A library that it needs cannot be loaded on this machine."""
+
+    why: str
+    kind: Literal["unavailable"] = "unavailable"
+
+    def __str__(self) -> str:
+        return self.why
+
+
+@dataclass(frozen=True)
 class TooFewMembers:
     kind: Literal["too_few_members"] = "too_few_members"
 
@@ -67,7 +78,7 @@ class NotRequested:
     kind: Literal["not_requested"] = "not_requested"
 
     def __str__(self) -> str:
-        return "the run was made without diagnostics"
+        return "the run was made or pickled without diagnostics"
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,16 @@ class Interrupted:
         return "the run was stopped before it had examined the models"
 
 
-Reason = OutOfTime | Failed | Eliminated | Unsuited | TooFewMembers | NotRequested | Interrupted
+Reason = (
+    OutOfTime
+    | Failed
+    | Eliminated
+    | Unsuited
+    | Unavailable
+    | TooFewMembers
+    | NotRequested
+    | Interrupted
+)
 
 
 def why_skipped(model: str, reason: Reason) -> str:

@@ -5,11 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tepal.errors import warn
 from tepal.findings import Finding
 from tepal.mentions import spell
 from tepal.metrics import Z
 from tepal.model.archive import Archive
+from tepal.model.manifest import rows_warning
 from tepal.model.predictor import Model, load
+from tepal.paths import expanded
 from tepal.reasons import why_skipped
 from tepal.record.comparison import Comparison
 from tepal.record.diagnostics import (
@@ -22,7 +25,7 @@ from tepal.record.record import Record
 from tepal.report.notebook import render_notebook
 from tepal.report.page import render_report
 from tepal.report.summary import table_sentence, verdict_sentence
-from tepal.store.files import Destination, write_run
+from tepal.store.files import EXPLORATION_FILES, RUN_FILES, Destination, write_run
 from tepal.store.origin import Origins
 from tepal.store.record_file import read_record
 from tepal.store.result import (
@@ -72,7 +75,11 @@ class Exploration:
         return result_json(self.record)
 
     def save(
-        self, folder: str | os.PathLike[str] | None = None, *, overwrite: bool = False
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        overwrite: bool = False,
+        copy_table: bool = False,
     ) -> Path:
         """Write the report and the other files. Trains nothing.
 
@@ -82,15 +89,22 @@ class Exploration:
             By default a new `tepal-runs/<table>-<n>`.
         overwrite : bool, default=False
             Replace an earlier run in `folder`.
+        copy_table : bool, default=False
+            As for `compare`.
 
         Returns
         -------
         Path
             The folder.
         """
-        destination = Destination(None if folder is None else Path(folder), overwrite)
-        report = render_report(self.record)
-        return write_run(destination, self.record, self._origins, self._archive, report)
+        path, model = None if folder is None else expanded(folder), self._archive
+        destination = Destination(path, overwrite, copy_table and model is not None)
+        names, report = RUN_FILES if model else EXPLORATION_FILES, render_report(self.record)
+        with destination.claimed(self.record.table.name, names) as own:
+            written = write_run(own, self.record, self._origins, model, report)
+        if model and model.manifest.holds_rows:
+            warn(rows_warning(model.manifest.holds_rows))
+        return written
 
     @property
     def _archive(self) -> Archive | None:
@@ -242,7 +256,7 @@ def load_run(folder: str | os.PathLike[str]) -> Run | Exploration:
     >>> tepal.load_run("iris-run").expected == run.expected
     True
     """
-    path = Path(folder).expanduser()
+    path = expanded(folder)
     record = read_record(path)
     origins = Origins.saved_in(record.study, path)
     if not record.comparisons:

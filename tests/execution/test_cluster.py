@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -69,3 +70,24 @@ def test_an_unreachable_scheduler_is_named():
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(tepal.InputError, match=f"No Dask scheduler answers at {address}"):
             tepal.compare(scheduler=address)
+
+
+def test_the_run_survives_losing_the_only_copy_of_the_table(cluster):
+    from distributed import Client
+
+    address, workers = cluster
+    killed = []
+
+    def kill_the_holder(stage, _):
+        if stage == "Choosing" and not killed:
+            with Client(address, set_as_default=False) as client:
+                client.amm.run_once()  # what Dask does by itself after a few idle seconds
+                time.sleep(1)
+                holders = [its for key, its in client.who_has().items() if "TrainingData" in key]
+                killed.extend(client.run(os.getpid, workers=holders[0][:1]).values())
+            next(each for each in workers if each.pid in killed).kill()
+
+    options = {"models": "lda,tree", "progress": kill_the_holder}
+    run = tepal.compare(mixed(), "label", **options, scheduler=address)
+    assert killed
+    assert ranking(run) == ranking(tepal.compare(mixed(), "label", models="lda,tree"))

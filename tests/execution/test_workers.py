@@ -1,33 +1,117 @@
+import importlib
+import os
+import re
+import sys
+from functools import partial
+
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support.examples import blobs
+from support.examples import blobs, command, not_on_windows
 
 import tepal
-from tepal.execution.memory import affordable_rows
+from tepal.execution.memory import affordable, free_bytes
+from tepal.execution.processes import core_count
 from tepal.families.base import Shape
 
 
-def test_too_little_memory_samples_or_refuses():
+def test_too_little_memory_uses_fewer_workers_then_samples_then_refuses():
+    assert affordable(Shape(2000, 10, 2), 160_000, 16, free=4e9) == (14, None)
     shape = Shape(10**6, 100, 2)
-    assert affordable_rows(shape, 8 * 10**8, 2, free=20e9) is None
-    assert 2000 < affordable_rows(shape, 8 * 10**8, 2, free=4e9) < 10**6
+    assert affordable(shape, 8 * 10**8, 2, free=20e9) == (2, None)
+    workers, rows = affordable(shape, 8 * 10**8, 2, free=4e9)
+    assert (workers, 2000 < rows < 10**6) == (1, True)
     with pytest.raises(tepal.InputError, match="refused"):
-        affordable_rows(shape, 8 * 10**8, 2, free=1e9)
+        affordable(shape, 8 * 10**8, 2, free=1e9)
 
 
-def test_a_worker_that_dies_does_not_hang_the_run():
+@pytest.mark.parametrize(
+    ("line", "folder", "files"),
+    [
+        ("0::/", "", ("memory.max", "memory.current", "inactive_file")),
+        (
+            "0::/slurm/job_1/step_0",
+            "slurm/job_1",
+            ("memory.max", "memory.current", "inactive_file"),
+        ),
+        (
+            "4:memory:/docker/ab",
+            "memory",
+            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+        ),
+    ],
+)
+def test_a_containers_or_a_jobs_memory_limit_counts(tmp_path, line, folder, files):
+    for each in ("proc/self", group := f"sys/fs/cgroup/{folder}"):
+        (tmp_path / each).mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(f"{line}\n")
+    for name, text in {
+        files[0]: "9000",
+        files[1]: "5000",
+        "memory.stat": f"{files[2]} 2000",
+    }.items():
+        (tmp_path / group / name).write_text(text + "\n")
+    assert free_bytes(tmp_path) == 6000
+
+
+def test_slurms_grants_count(monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "100")
+    assert (core_count(), free_bytes() < 100 * 2**20) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        (
+            "print('no licence', file=sys.stderr, flush=True); os._exit(3)",
+            "exit status 3; no licence",
+        ),
+        pytest.param("os.kill(os.getpid(), 11)", "Segmentation fault", marks=not_on_windows),
+        pytest.param("os.kill(os.getpid(), 9)", "memory runs out", marks=not_on_windows),
+    ],
+)
+def test_a_workers_death_is_put_down_to_its_cause(code, cause):
     class Fatal(BaseEstimator):
         def fit(self, x, y):
-            import os
+            exec(f"import os, sys; {code}")
 
-            os._exit(1)
-
-    run = tepal.compare(blobs(), "label", models=["lda", Fatal()])
+    run = tepal.compare(blobs(), "label", models=["lda", Fatal()], diagnostics=False)
     assert run.winner == "lda"
-    assert "died" in run.skipped["Fatal"]
+    assert cause in run.skipped["Fatal"]
+    assert ("memory" in run.skipped["Fatal"]) == ("memory" in cause)
+
+
+def test_an_edited_estimator_on_a_path_object_is_the_one_trained(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [tmp_path, str(tmp_path), *sys.path])
+    for message in ("first", "the second"):
+        code = f"class Mine(B):\n    def fit(self, x, y):\n        raise ValueError('{message}')"
+        (tmp_path / "mine.py").write_text(f"from sklearn.base import BaseEstimator as B\n{code}")
+        mine = importlib.reload(importlib.import_module("mine")).Mine()
+        run = tepal.compare(blobs(), "label", models=["lda", mine], jobs=-2, diagnostics=False)
+        assert run.skipped["Mine"] == f"failed: {message}"
+
+
+def without(library, tmp_path, code):
+    """The command, where importing that library runs this code instead."""
+    (tmp_path / f"{library}.py").write_text(code)
+    return partial(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+
+
+def test_lightgbm_without_openmp_gets_a_warning_with_the_remedy(tmp_path):
+    run = without("lightgbm", tmp_path, "raise OSError('Library not loaded: @rpath/libomp.dylib')")
+    done = run("compare", "--effort", "quick")
+    assert done.returncode == 0
+    assert re.search("Warning: .*OpenMP library. Install that", done.stderr)
+
+
+def test_without_jax_the_networks_are_skipped_with_the_reason(tmp_path):
+    run = without("sitecustomize", tmp_path, "import sys; sys.modules['jax'] = None")
+    assert "Not ranked: mlp (it needs JAX" in run("compare").stdout
+    named = run("compare", "--models", "mlp")
+    assert (named.returncode, "needs JAX" in named.stderr) == (2, True)
 
 
 def test_an_estimator_can_use_pandas_in_a_worker_that_started_without_it():

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import onnx
@@ -44,8 +45,11 @@ def test_command_writes_a_graph_with_the_same_answers(model, tmp_path):
     check_same_answers(model, path, frame)
 
 
-def test_metadata_gives_classes_and_levels(model):
-    facts = {it.key: json.loads(it.value) for it in named_graph(model).metadata_props}
+def test_classes_and_levels_are_in_the_description_and_not_in_what_onnxruntime_reports(model):
+    about = onnxruntime.InferenceSession(named_graph(model).SerializeToString()).get_modelmeta()
+    reported = [about.custom_metadata_map, about.graph_name, about.domain, about.producer_name]
+    assert not re.search(r"gloss|town|finish|\bc1\b", str(reported))
+    facts = json.loads(about.description)
     assert facts["classes"] == ["c0", "c1", "c2"]
     assert {"name": "finish", "kind": "category", "levels": ["gloss", "matt"]} in facts["inputs"]
 
@@ -67,7 +71,7 @@ def test_never_replaces_its_model(model, tmp_path):
     (link := tmp_path / "link.onnx").symlink_to(path)
     for target in (path, link):
         result = command("export", tmp_path, "--onnx", target)
-        assert (result.returncode, "would replace a model" in result.stderr) == (2, True)
+        assert (result.returncode, "would replace a file of a run" in result.stderr) == (2, True)
     assert path.read_bytes() == before
 
 

@@ -86,8 +86,8 @@ def test_a_run_repeats_after_a_move_and_notices_a_changed_table(tmp_path):
     assert tepal.study(moved / "run/study.toml").findings[0].kind == "table_changed"
 
 
-def test_a_run_on_a_frame_repeats_from_its_own_folder(tmp_path):
-    first = tepal.compare(blobs(), "label", models=["knn"], out=tmp_path)
+def test_a_copied_frame_repeats_from_its_own_folder(tmp_path):
+    first = tepal.compare(blobs(), "label", models=["knn"], out=tmp_path, copy_table=True)
     for _ in range(2):
         again = tepal.study(tmp_path / "study.toml", out=tmp_path, overwrite=True)
         assert ranking(again) == ranking(first)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tepal.data.load import load_dataset
 from tepal.data.structure.evidence import no_probe
@@ -19,6 +20,7 @@ from tepal.training.load import load
 from tepal.training.plan import make_plan
 
 TEPAL = [sys.executable, "-m", "tepal"]
+not_on_windows = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX")
 
 
 def command(*arguments, **options):

@@ -77,7 +77,9 @@ def test_a_picked_model_is_saved_however_short_the_time(pick):
 
 
 def test_a_folder_repeated_in_place_can_be_replaced_again(tmp_path):
-    tepal.compare(blobs(), "label", models="lda", keep_every_class=True, out=tmp_path)
+    tepal.compare(
+        blobs(), "label", models="lda", keep_every_class=True, out=tmp_path, copy_table=True
+    )
     assert tepal.study(tmp_path, out=tmp_path, overwrite=True).record.study.keep_every_class
     assert "table.parquet" in json.loads((tmp_path / "result.json").read_text())["files"]
     assert (

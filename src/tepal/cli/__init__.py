@@ -11,6 +11,7 @@ import tepal
 from tepal.cli.listings import models
 from tepal.cli.predict import evaluate, predict
 from tepal.cli.serve import export, serve
+from tepal.cli.terminal import tell
 from tepal.cli.train import compare, explore, report, study
 from tepal.errors import InputError, RunError, TepalWarning, is_debugging
 from tepal.mentions import as_flag, spelling
@@ -62,7 +63,7 @@ def _print_notes(error: BaseException | None) -> None:
     """Such as where the model is. Typer raises an exit of its own for Ctrl-C."""
     while error:
         for note in getattr(error, "__notes__", ()):
-            print(note, file=sys.stderr)
+            tell(note)
         error = error.__context__
 
 
@@ -80,6 +81,6 @@ def main() -> None:
         raise
     except Exception as error:
         message, status = _explained(error)
-        print(f"Error: {message}", file=sys.stderr)
+        tell(f"Error: {message}")
         _print_notes(error)
         sys.exit(status)

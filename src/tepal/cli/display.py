@@ -1,6 +1,5 @@
 """What a run shows in the terminal."""
 
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from tepal.events import Event, ModelSaved
 from tepal.mentions import spell
 from tepal.options import Metric
 from tepal.reasons import why_skipped
+from tepal.wording import printable, shell_word
 
 if TYPE_CHECKING:
     from tepal.record.comparison import Comparison
@@ -28,7 +28,7 @@ _METRICS: tuple[Metric, ...] = ("accuracy", "balanced_accuracy", "log_loss")
 
 def _text(words: str, style: str = "") -> Text:
     """Users' names may hold markup or escape codes; both are shown as plain text."""
-    return Text("".join(each if each.isprintable() else " " for each in spell(words)), style)
+    return Text(printable(spell(words)), style)
 
 
 @contextmanager
@@ -121,8 +121,8 @@ def show(record: "Record", folder: Path) -> None:
             warnings.print(_text(f"Warning: {finding.message}", "bold yellow"))
     out.print(_text(""), _text(f"Report:   {folder / 'report.html'}"), sep="\n")
     if record.comparisons:
-        out.print(_text(f"Predict:  tepal predict {shlex.quote(str(folder))} NEW_ROWS.csv"))
-        out.print(_text(f"Serve:    tepal serve {shlex.quote(str(folder))}"))
+        out.print(_text(f"Predict:  tepal predict {shell_word(str(folder))} NEW_ROWS.csv"))
+        out.print(_text(f"Serve:    tepal serve {shell_word(str(folder))}"))
     for copy in (name for name in earlier_files(folder) if name.startswith("table.")):
         note = f"The folder holds a copy of the table, {copy}, to repeat the run from."
         out.print(_text(note, "dim"))

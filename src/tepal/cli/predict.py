@@ -1,6 +1,7 @@
 """The commands that use a saved model."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -10,8 +11,11 @@ from typing import Annotated, Any
 import typer
 
 import tepal
+from tepal.cli.terminal import print_result, tell
 from tepal.errors import InputError
+from tepal.paths import expanded
 from tepal.startup import load
+from tepal.wording import printable
 
 _Model = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model.tepal file, or the folder that holds it.")
@@ -19,6 +23,10 @@ _Model = Annotated[
 _File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
 _Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook, by name or position.")]
 _Encoding = Annotated[str | None, typer.Option(help="The text's encoding, if detected wrongly.")]
+
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file that this command did not write.")
+]
 
 _SCORES = {
     "accuracy": "Accuracy",
@@ -36,6 +44,18 @@ def _open(model: Path) -> "tepal.Model":
     return tepal.load(model)
 
 
+def _holds_predictions(path: Path) -> bool:
+    """Whether a table ends with the columns that `predict` adds."""
+    from tepal.io.read import stream_table
+    from tepal.io.table import ExpectedColumns
+
+    try:
+        names = next(stream_table(path, ExpectedColumns(("predicted", "note"), True))).names
+    except InputError:
+        return False
+    return bool(re.search(r"\npredicted(_\d+)?(\np_.*){2,}\nnote(_\d+)?\Z", "\n".join(names)))
+
+
 def predict(
     model: _Model,
     file: _File,
@@ -43,6 +63,7 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", help="Write a .csv, .xlsx, .parquet or .json file."),
     ] = None,
+    overwrite: Overwrite = False,
     sheet: _Sheet = None,
     encoding: _Encoding = None,
 ) -> None:
@@ -56,19 +77,21 @@ def predict(
         with tempfile.SpooledTemporaryFile(2**24) as draft:
             warnings = saved.write_predictions(file, draft, sheet=sheet, encoding=encoding)
             draft.seek(0)
+            if sys.stdout.isatty():
+                print_result(draft.read().decode())
             shutil.copyfileobj(draft, sys.stdout.buffer)
             sys.stdout.buffer.flush()
     else:
+        from tepal.store.folder import check_replaceable
+
         writer_for(output.suffix)
-        if output.exists() and any(
-            it.exists() and output.samefile(it) for it in (Path(file), model)
-        ):
-            raise InputError(f"--output {output} would replace the input. Give another name.")
-        with replacing(output) as target:
+        path, sources = expanded(output), [expanded(file), expanded(model)]
+        check_replaceable(path, sources, is_allowed=lambda: overwrite or _holds_predictions(path))
+        with replacing(path) as target:
             warnings = saved.write_predictions(
                 file, target, output.suffix, sheet=sheet, encoding=encoding, for_excel=True
             )
-        print(f"Wrote {output}", file=sys.stderr)
+        tell(f"Wrote {output}")
     _warn(warnings)
 
 
@@ -82,12 +105,13 @@ def evaluate(
     """Score a saved model on rows whose class is known."""
     result = _open(model).evaluate(file, sheet=sheet, encoding=encoding)
     _warn(result["warnings"])
-    print(json.dumps(result, ensure_ascii=False, indent=2) if as_json else _in_words(result))
+    text = json.dumps(result, ensure_ascii=False, indent=2) if as_json else _in_words(result)
+    print_result(f"{text}\n")
 
 
 def _warn(warnings: list[str]) -> None:
     for warning in warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+        tell(f"Warning: {warning}")
 
 
 def _in_words(result: dict[str, Any]) -> str:
@@ -96,7 +120,7 @@ def _in_words(result: dict[str, Any]) -> str:
         absent = "not available: it needs rows of at least two known classes"
         lines.append(f"{title:<22}{absent if result[key] is None else format(result[key], '.4f')}")
     if len(result["classes"]) <= _MOST_CLASSES_SHOWN:
-        names = ["".join(filter(str.isprintable, name)) for name in result["classes"]]
+        names = list(map(printable, result["classes"]))
         rows = [["true \\ predicted", *names]]
         rows += [[name, *map(str, it)] for name, it in zip(names, result["confusion"], strict=True)]
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import tepal
-from tepal.errors import InputError
+from tepal.cli.predict import Overwrite
+from tepal.cli.terminal import tell
 from tepal.mentions import as_keyword, spelling
+from tepal.paths import expanded
 
 if TYPE_CHECKING:
     from tepal.model.predictor import Model
@@ -31,7 +33,7 @@ def serve(
         Path | None, Option(metavar="DIR", help="A folder of images, each named for its class.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another name to answer to, as for a proxy.")
+        list[str] | None, Option(metavar="NAME", help="A proxy's name. Needs a token.")
     ] = None,
 ) -> None:
     """Put a model behind an API and a web page."""
@@ -55,19 +57,21 @@ def serve(
 def export(
     model: Annotated[Path, Argument(metavar="MODEL", help=_MODEL_HELP)],
     onnx: Annotated[Path, Option(metavar="FILE", help="The ONNX file to write.")],
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a model as one ONNX graph, preparation included."""
     from tepal.io.atomic import replacing
-    from tepal.model.archive import FILE_NAME
-    from tepal.model.export import named_graph
+    from tepal.model.export import is_export, named_graph
+    from tepal.model.manifest import rows_warning
+    from tepal.store.folder import check_replaceable
 
-    saved, source, onnx = tepal.load(model), model.expanduser(), onnx.expanduser()
-    source = source / FILE_NAME if source.is_dir() else source
-    if onnx.suffix == source.suffix == ".tepal" or (onnx.exists() and onnx.samefile(source)):
-        raise InputError(f"--onnx {onnx} would replace a model. Give a name such as model.onnx.")
-    with replacing(onnx) as file:
+    saved, path = tepal.load(model), expanded(onnx)
+    check_replaceable(path, [expanded(model)], is_allowed=lambda: overwrite or is_export(path))
+    with replacing(path) as file:
         file.write(named_graph(saved).SerializeToString())
-    print(f"Wrote {onnx}", file=sys.stderr)
+    tell(f"Wrote {onnx}")
+    if saved.manifest.holds_rows:
+        tell(f"Warning: {rows_warning(saved.manifest.holds_rows)}")
 
 
 def _iris_model() -> "Model":
@@ -87,7 +91,7 @@ def _pictures(folder: Path | None, model: "Model") -> dict[int, Path]:
     if folder is None:
         return {}
     classes = model.schema.classes
-    found = find_pictures(folder.expanduser(), classes)
+    found = find_pictures(expanded(folder), classes)
     if absent := [label for at, label in enumerate(classes) if at not in found]:
-        print(f"Warning: {folder} has no picture of {named(absent)}.", file=sys.stderr)
+        tell(f"Warning: {folder} has no picture of {named(absent)}.")
     return found

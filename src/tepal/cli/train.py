@@ -1,6 +1,5 @@
 """The commands that read a table: `compare`, `explore` and `study`; and `report`."""
 
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,9 @@ from typer import Argument, Option
 import tepal
 from tepal.cli.flags import with_flags
 from tepal.cli.listings import list_studies
+from tepal.cli.terminal import tell
 from tepal.options import ExecutionOptions, RunOptions, TableOptions, flags_of
+from tepal.paths import expanded
 from tepal.startup import load
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def compare(file: _File = "iris", *, open_report: _Open = False, **options: Any)
 
 @with_flags(flags_of(TableOptions) + _EXPLORE_FLAGS)
 def explore(file: _File = "iris", *, open_report: _Open = False, **options: Any) -> None:
-    """Read, check and chart a table. Trains nothing."""
+    """Read, check and chart a table."""
     options["out"] = options["out"] or True
     _finish(lambda _: tepal.explore(file, **options), open_report)
 
@@ -80,6 +81,10 @@ def study(
         Argument(metavar="[NAME or FILE.toml]", help="Without one, lists the built-in studies."),
     ] = None,
     *,
+    data: Annotated[
+        str | None, Option(metavar="FILE", help="The table, if the study's own has moved.")
+    ] = None,
+    test: Annotated[str | None, Option(metavar="FILE", help="The test table, likewise.")] = None,
     open_report: _Open = False,
     **options: Any,
 ) -> None:
@@ -89,7 +94,10 @@ def study(
         return
     _warm_up(options["jobs"], options["scheduler"], networks=False)
     options |= {"out": options["out"] or True, "started": _STARTED}
-    _finish(lambda on_event: tepal.study(name, **options, on_event=on_event), open_report)
+    _finish(
+        lambda on_event: tepal.study(name, data=data, test=test, **options, on_event=on_event),
+        open_report,
+    )
 
 
 def report(
@@ -101,8 +109,8 @@ def report(
     from tepal.store.files import write_report
     from tepal.store.record_file import read_record
 
-    folder = run.expanduser()
+    folder = expanded(run)
     path = write_report(folder, render_report(read_record(folder)))
-    print(f"Wrote {path}", file=sys.stderr)
+    tell(f"Wrote {path}")
     if open_report:
         _open(path)

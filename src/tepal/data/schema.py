@@ -1,18 +1,22 @@
 """What a model knows of its table. Saved in the manifest, so every field is plain JSON."""
 
+import math
+import re
 import sys
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
 from tepal.arrays import Bools
 from tepal.data.tokens import is_gram
+from tepal.io.numbers import parse_number
 from tepal.io.table import ExpectedColumns, LabelType
 from tepal.options import Kind
 
 FORMAT = 2
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_897  # of the years 1 to 9999
 UNSEEN = -1.0  # the typed value of a category that training never met
 FEWEST_ROWS = 5  # a saved word or summary from fewer would give the rows themselves away
 
@@ -32,7 +36,7 @@ class Column:
     low: float | None = None  # the training range of a number or date
     high: float | None = None
     missing: tuple[str, ...] | None = None  # marks for a gap in this column only
-    decimal: str = ""  # settles `1,234`; empty if training had no comma
+    decimal: Literal["", ".", ","] = ""  # settles `1,234`; empty if training had no comma
     unit: str = ""  # written after the numbers in training, as in `5 kg` or `5%`
     short_clock: Literal["", "h:mm", "m:ss"] = ""  # what `12:30` is, among durations
     limits: tuple[str, ...] = ()  # the commonest cells such as `<0.5`
@@ -47,6 +51,16 @@ class Column:
     @property
     def has_bags(self) -> bool:
         return self.kind in ("text", "list")
+
+    def could_hold(self, value: float | None) -> bool:
+        return self.kind != "date" or _FIRST_DAY <= (value or 0) <= _LAST_DAY
+
+    @property
+    def is_sound(self) -> bool:
+        """For a column from a file."""
+        has_zone = re.fullmatch(r"[\w/+:-]*", self.zone) is not None
+        has_limits = all(math.isfinite(parse_number(it)) for it in self.limits)
+        return has_zone and has_limits and self.could_hold(self.low) and self.could_hold(self.high)
 
     @cached_property
     def grams(self) -> Bools:
@@ -97,17 +111,6 @@ class Schema:
     def to_json(self) -> dict[str, Any]:
         return _as_lists(self) | {"columns": list(map(_as_lists, self.columns))}
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Schema":
-        """Raises KeyError, TypeError or ValueError if `saved` is not a schema."""
-        columns = tuple(Column(**_fields_of(Column, column)) for column in saved["columns"])
-        schema = replace(cls(**_fields_of(cls, {"format": 1} | saved)), columns=columns)
-        if not columns or any(column.kind not in get_args(Kind) for column in columns):
-            raise ValueError("its inputs are not of the known kinds")
-        if schema.label_type not in get_args(LabelType):
-            raise ValueError("its classes are not of a known type")
-        return schema
-
 
 def joined_marks(*marks: tuple[str, ...] | None) -> tuple[str, ...] | None:
     """None leaves the marks for a gap to be guessed."""
@@ -118,8 +121,3 @@ def joined_marks(*marks: tuple[str, ...] | None) -> tuple[str, ...] | None:
 def _as_lists(described: Column | Schema) -> dict[str, Any]:
     entries = ((each.name, getattr(described, each.name)) for each in fields(described))
     return {key: list(it) if isinstance(it, tuple) else it for key, it in entries}
-
-
-def _fields_of(kind: type[Column | Schema], saved: dict[str, Any]) -> dict[str, Any]:
-    known = {each.name: saved[each.name] for each in fields(kind) if each.name in saved}
-    return {key: tuple(it) if isinstance(it, list) else it for key, it in known.items()}

@@ -1,6 +1,8 @@
 """The same jobs on an existing Dask cluster."""
 
 import queue
+from asyncio import CancelledError
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +15,7 @@ from tepal.reasons import Failed
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 20
+_MOST_TRIES = 5
 
 
 def _run_on_one_thread(data: TrainingData, job: Job) -> JobResult:
@@ -38,28 +41,41 @@ class _Cluster:
             ) from error
         return int(sum(self._client.nthreads().values()))
 
+    def _copy_of(self, data: TrainingData) -> Any:
+        """Dask thins the copies of an idle table to one, so it is sent again if that is lost."""
+        if self._sent is None or self._sent[0] is not data or self._sent[1].status != "finished":
+            self._await_workers()
+            self._sent = (data, self._client.scatter([data], hash=False)[0])
+        return self._sent[1]
+
     def run(
         self, data: TrainingData, jobs: Sequence[Job], stop: Callable[[], bool] = never
     ) -> Iterator[tuple[int, JobResult]]:
-        if self._sent is None or self._sent[0] is not data:
-            (copy,) = self._client.scatter([data], broadcast=True, hash=False)
-            self._sent = (data, copy)
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        waiting = {}
-        for index, job in enumerate(jobs):
+        waiting, tries = {}, Counter[int]()
+
+        def submit(index: int) -> None:
+            copy, tries[index] = self._copy_of(data), tries[index] + 1
             future = self._client.submit(
-                _run_on_one_thread, self._sent[1], job, pure=False, priority=-index
+                _run_on_one_thread, copy, jobs[index], pure=False, priority=-index
             )
             waiting[future] = index
             future.add_done_callback(ended.put)
+
         try:
+            for index in range(len(jobs)):
+                submit(index)
             while waiting and not stop():
                 try:
                     future = ended.get(timeout=POLL_SECONDS * 10)
                 except queue.Empty:
                     self._await_workers()
                     continue
-                yield waiting.pop(future), _result_of(future)
+                index = waiting.pop(future)
+                if future.cancelled() and tries[index] < _MOST_TRIES:
+                    submit(index)
+                else:
+                    yield index, _result_of(future)
         finally:
             if waiting and self._client.status == "running":
                 self._client.cancel(list(waiting))
@@ -71,10 +87,8 @@ def _result_of(future: Any) -> JobResult:
     try:
         result: JobResult = future.result()
     except KilledWorker:
-        return JobResult(
-            failure=Failed("every worker that tried it died, most likely for lack of memory")
-        )
-    except Exception as error:
+        return JobResult(failure=Failed("every worker that tried it died; their logs say why"))
+    except (Exception, CancelledError) as error:
         raise RunError(
             f"The Dask cluster could not run a task ({error}). Check that it is still up and "
             "that every worker has this version of tepal."
@@ -88,7 +102,7 @@ def open_cluster(address: str) -> Iterator[_Cluster]:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            f"{option('scheduler')} needs Dask. Install tepal with its extra: `tepal[cluster]`."
+            f'{option("scheduler")} needs Dask. In tepal\'s folder, run `pip install ".[cluster]"`.'
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -13,10 +13,8 @@ from tepal.execution.workers import Workers, open_local
 from tepal.reasons import OutOfTime
 
 
-def open_workers(
-    jobs: int | None, scheduler: str | None, cells: int = 0
-) -> AbstractContextManager[Workers]:
-    return open_cluster(scheduler) if scheduler else open_local(jobs, cells)
+def open_workers(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
+    return open_cluster(scheduler) if scheduler else open_local(jobs)
 
 
 @dataclass(frozen=True)

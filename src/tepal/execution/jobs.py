@@ -12,12 +12,13 @@ from tepal.arrays import Floats, Ints
 from tepal.data.bags import BagsByInput
 from tepal.data.outliers import outliers_in
 from tepal.data.schema import Column
+from tepal.errors import LibraryError
 from tepal.families import ALL_FAMILIES, BASELINE
 from tepal.families.base import Fitted, Inspectable, PreparedRows
 from tepal.families.settings import Settings
 from tepal.model.graph import MEMBER_INPUT, Graph
 from tepal.preprocessing.preprocessor import Preprocessor, fit_preprocessor
-from tepal.reasons import Failed, Reason
+from tepal.reasons import Failed, Reason, Unavailable
 from tepal.record.internals import Internals
 from tepal.startup import clock
 
@@ -195,5 +196,7 @@ def run_job(data: TrainingData, job: Job) -> JobResult:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _run(data, job)
+    except LibraryError as error:
+        return JobResult(failure=Unavailable(str(error)))
     except Exception as error:  # one family's failure is reported, and must not end the run
         return JobResult(failure=Failed.of(error))

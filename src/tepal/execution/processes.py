@@ -8,14 +8,16 @@ import atexit
 import contextlib
 import os
 import pickle
+import signal
 import subprocess
 import sys
+import tempfile
 import threading
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
-
-from tepal.errors import is_debugging
+import loky
 
 MOST_WORKERS = 256
 _USUAL_WORKERS = 16  # more would each pay for imports, and find little to do
@@ -27,34 +29,73 @@ _ONE_THREAD = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+_LAST_WORDS = 2000  # bytes of a dead worker's error output
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Within the limits of a container or a Slurm job."""
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    return min(loky.cpu_count(), int(granted) if granted.isdecimal() else MOST_WORKERS) or 1
 
 
 def default_count(cells: int = 0) -> int:
     return min(core_count(), _FEW_WORKERS if cells < _FEW_CELLS else _USUAL_WORKERS)
 
 
+def _search_path() -> str:
+    return os.pathsep.join(str(Path(str(entry)).absolute()) for entry in sys.path)
+
+
+def _apart_from_the_terminal() -> dict[str, Any]:
+    """So that Ctrl-C reaches the parent alone, which then stops them all."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
 class Process:
     def __init__(self) -> None:
-        paths = os.pathsep.join(path or "." for path in sys.path)
+        self.search_path = _search_path()
+        self.holds: object = None
+        self.has_users_code = False  # which the user may edit, so it is not used again
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "tepal.execution.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=None if is_debugging() else subprocess.DEVNULL,
+            stderr=self._errors,
             env=os.environ
             | dict.fromkeys(_ONE_THREAD, "1")
-            | {"PYTHONPATH": paths, "ORT_DISABLE_TELEMETRY": "1", "MALLOC_ARENA_MAX": "1"},
-            start_new_session=True,  # Ctrl-C reaches the parent alone, which then stops them all
+            | {
+                "PYTHONPATH": self.search_path,
+                "ORT_DISABLE_TELEMETRY": "1",
+                "MALLOC_ARENA_MAX": "1",
+            },
+            **_apart_from_the_terminal(),
         )
-        self.holds: object = None
 
     @property
-    def alive(self) -> bool:
-        return self._child.poll() is None
+    def pid(self) -> int:
+        return self._child.pid
+
+    @property
+    def is_reusable(self) -> bool:
+        is_current = self.search_path == _search_path() and not self.has_users_code
+        return is_current and self._child.poll() is None
+
+    def cause_of_death(self) -> str:
+        try:
+            status = self._child.wait(2)
+        except subprocess.TimeoutExpired:
+            return "it gave an answer that could not be read"
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_WORDS))
+        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        if status == -9:
+            return "it was killed, as the system does when memory runs out"
+        ending = f"exit status {status:#x}" if status > 255 else f"exit status {status}"
+        if status < 0:
+            ending = f"signal {-status}, {signal.strsignal(-status)}"
+        return "; ".join([ending, *(line.strip()[:200] for line in lines[-1:])])
 
     def send(self, request: object) -> None:
         assert self._child.stdin
@@ -68,7 +109,7 @@ class Process:
     def stop(self) -> None:
         self._child.kill()
         self._child.wait()
-        for pipe in (self._child.stdin, self._child.stdout):
+        for pipe in (self._child.stdin, self._child.stdout, self._errors):
             assert pipe
             with contextlib.suppress(OSError):
                 pipe.close()
@@ -82,7 +123,10 @@ _timer: threading.Timer | None = None
 def borrow(count: int) -> list[Process]:
     with _lock:
         taken, _idle[:count] = _idle[:count], []
-    taken = [process for process in taken if process.alive]
+    for place, process in enumerate(taken):
+        if not process.is_reusable:
+            process.stop()
+            taken[place] = Process()
     return taken + [Process() for _ in range(count - len(taken))]
 
 
@@ -104,6 +148,15 @@ def warm_up(count: int, *, networks: bool) -> None:
         for_networks = networks and index == 0
         process.send("tepal.families.network.training" if for_networks else "sklearn.ensemble")
     give_back(processes)
+
+
+def idle_bytes() -> int:
+    """The memory that waiting workers hold, which is a run's to use."""
+    import psutil
+
+    with _lock, contextlib.suppress(psutil.Error):
+        return sum(psutil.Process(each.pid).memory_info().rss for each in _idle)
+    return 0
 
 
 @atexit.register

@@ -3,26 +3,30 @@
 import os
 import pickle
 import queue
-import sys
 import threading
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 from tepal.startup import load, spare_pandas
 
 
-def _listen(requests: "queue.SimpleQueue[bytes]") -> None:
+def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes]") -> None:
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)  # the parent has gone, so stop even in the middle of a fit
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # libraries print, and must not spoil the answers
+    pipe, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Libraries print, which would spoil the answers. On Windows they also ask about standard input
+    # as they load, which would wait for as long as our own read of it.
+    null = os.open(os.devnull, os.O_RDWR)
+    os.dup2(null, 0)
+    os.dup2(null, 1)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
     spare_pandas()
     load("tepal.execution.jobs")
     from tepal.execution.jobs import Job, run_job
@@ -34,7 +38,8 @@ def main() -> None:
             pickle.dump(run_job(data, request), answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()
         elif isinstance(request, str):
-            load(request)
+            with suppress(ImportError, OSError):  # a job that needs it will say so
+                load(request)
         else:
             data = request
         del request

@@ -15,7 +15,6 @@ from tepal.reasons import Failed
 POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for jobs under way: a worker that is killed must import everything again
 _ROWS_WORTH_LOADING_JAX = 4000
-_LOST = Failed("its worker died twice, most likely for lack of memory")
 
 
 class Workers(Protocol):
@@ -34,6 +33,7 @@ def never() -> bool:
 
 def _ask(process: processes.Process, data: TrainingData, job: Job) -> JobResult | None:
     """None if the worker died."""
+    process.has_users_code |= ALL_FAMILIES[job.family].is_users_own
     try:
         if process.holds is not data:
             process.send(data)
@@ -82,9 +82,14 @@ class LocalWorkers:
                     for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                         slot, index = running.pop(future)
                         if (result := future.result()) is None:
+                            cause = self._processes[slot].cause_of_death()
                             self._replace(slot)
                         if result or index in retried:
-                            yield index, result or JobResult(failure=_LOST)
+                            yield (
+                                index,
+                                result
+                                or JobResult(failure=Failed(f"its worker died twice ({cause})")),
+                            )
                         else:
                             retried.add(index)
                             waiting.insert(0, index)
@@ -102,8 +107,8 @@ class LocalWorkers:
 
 
 @contextmanager
-def open_local(jobs: int | None, cells: int) -> Iterator[Workers]:
-    workers, finished = LocalWorkers(jobs or processes.default_count(cells)), False
+def open_local(jobs: int | None) -> Iterator[Workers]:
+    workers, finished = LocalWorkers(jobs or processes.default_count()), False
     try:
         yield workers
         finished = True

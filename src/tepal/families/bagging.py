@@ -119,4 +119,5 @@ FAMILY = Family(
     left_out=_left_out,
     check=lambda settings, shape: _base_of(settings).validate(settings["base_settings"], shape),
     cost=3,
+    stores_rows=lambda settings: _base_of(settings).stores_rows(settings["base_settings"]),
 )

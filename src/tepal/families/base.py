@@ -103,6 +103,7 @@ class Family:
     first_in_a_hurry: bool = False  # likeliest to pay off on a large table under a time limit
     is_local: bool = False  # answers from similar rows, so it gains most when those are in training
     has_internals: bool = False
+    stores_rows: Callable[[Settings], bool] = field(default=lambda settings: False)  # in its graph
     reads_text: bool = False  # sees whole texts, and is tried only on a table that has one
     is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 

@@ -104,4 +104,5 @@ FAMILY = Family(
     fit=one_by_one(_fit),
     left_out=_left_out,
     is_local=True,
+    stores_rows=lambda settings: True,
 )

@@ -1,5 +1,6 @@
 """Gradient boosting with LightGBM. One run serves every number of rounds."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +8,18 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
+from tepal.errors import LibraryError
 from tepal.families.base import Family, PreparedRows, Shape, combinations, one_by_one
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.families.tree_arrays import Nodes
 from tepal.model.graph import Graph
 from tepal.startup import load
+
+_OPENMP_REMEDIES = {
+    "darwin": "with `brew install libomp`",
+    "linux": "from the system's package `libgomp1` or `libgomp`",
+    "win32": "with Microsoft's Visual C++ Redistributable",
+}
 
 
 def _nodes(model_text: str, classes: int) -> Nodes:
@@ -59,7 +67,13 @@ class _Boosted:
 
 
 def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Boosted:
-    lightgbm = load("lightgbm")
+    try:
+        lightgbm = load("lightgbm")
+    except OSError as error:
+        raise LibraryError(
+            "LightGBM could not be loaded, usually for want of the OpenMP library. Install that "
+            f"{_OPENMP_REMEDIES.get(sys.platform, _OPENMP_REMEDIES['linux'])}"
+        ) from error
     options = {name: group[0][name] for name in FAMILY.settings if name != "n_estimators"} | {
         "objective": "binary" if training.classes == 2 else "multiclass",
         "num_class": 1 if training.classes == 2 else training.classes,

@@ -212,5 +212,6 @@ FAMILY = Family(
     fit=with_scikit_learn(_fit),
     left_out=_left_out,
     cost=2,
+    stores_rows=lambda settings: True,
     work=lambda settings, rows: rows**2,
 )

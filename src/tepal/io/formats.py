@@ -15,6 +15,7 @@ from tepal.io.frames import ordinary, table_of
 from tepal.io.table import SNAPSHOT_KEY, Table, unique_names
 
 _BATCH_CELLS = 2**20
+_UNNAMED_INDEX = "__index_level_"  # pandas stores one as a column of its own
 
 
 def parquet_tables(file: IO[bytes], name: str) -> Iterator[Table]:
@@ -28,17 +29,17 @@ def parquet_tables(file: IO[bytes], name: str) -> Iterator[Table]:
             parquet = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
         schema = parquet.schema_arrow
         limits.check_columns(name, len(schema))
-        # pandas stores an index that has no name as a column of its own.
-        kept = [at for at, it in enumerate(schema.names) if not it.startswith("__index_level_")]
-        index = (schema.pandas_metadata or {}).get("index_columns", ())
-        named_index = tuple(it for it in index if isinstance(it, str))
-        table = Table(name, tuple(schema.names[at] for at in kept), (), index=named_index)
-        table = replace(table, **_snapshot_fields(schema))
+        table = _described(name, schema)
+        places = {header: at for at, header in enumerate(schema.names)}
+        kept = [at for at, it in enumerate(schema.names) if not it.startswith(_UNNAMED_INDEX)]
         for batch in parquet.iter_batches(max(1_000, _BATCH_CELLS // max(1, len(schema)))):
             stored = tuple(batch.column(at) for at in kept)
+            if table.sha256:  # a snapshot lacks the columns that its run did not use
+                blank = pa.nulls(len(batch))
+                stored = tuple(stored[places[it]] if it in places else blank for it in table.names)
             yield replace(table, columns=tuple(map(ordinary, stored)), stored=stored)
         if not parquet.metadata.num_rows:
-            yield replace(table, columns=tuple(ordinary(pa.nulls(0)) for _ in kept))
+            yield replace(table, columns=tuple(ordinary(pa.nulls(0)) for _ in table.headers))
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{name} is not a whole Parquet file ({error}). Copy or export it again."
@@ -50,13 +51,18 @@ def _is_from_pandas(field: Any) -> bool:
     return bool((field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas."))
 
 
-def _snapshot_fields(schema: Any) -> dict[str, Any]:
+def _described(name: str, schema: Any) -> Table:
+    """With no cells yet."""
     about = json.loads((schema.metadata or {}).get(SNAPSHOT_KEY, "null"))
-    if about is None or list(unique_names(about["headers"])) != schema.names:
-        return {}
-    findings = tuple(Finding(**finding) for finding in about["findings"])
-    as_tuples = {key: tuple(about[key]) for key in ("headers", "label_types")}
-    return {**about, **as_tuples, "findings": findings}
+    if about and about.pop("kept", list(unique_names(about["headers"]))) == schema.names:
+        about["findings"] = [Finding(**finding) for finding in about["findings"]]
+        facts: dict[str, Any] = {
+            key: tuple(it) if isinstance(it, list) else it for key, it in about.items()
+        }
+        return replace(Table(name, (), ()), **facts)
+    index = (schema.pandas_metadata or {}).get("index_columns", ())
+    headers = tuple(it for it in schema.names if not it.startswith(_UNNAMED_INDEX))
+    return Table(name, headers, (), index=tuple(it for it in index if isinstance(it, str)))
 
 
 def read_json(text: str, name: str, *, one_per_line: bool) -> Table:

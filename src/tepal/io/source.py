@@ -18,6 +18,7 @@ from typing import IO
 
 from tepal.errors import InputError
 from tepal.io import limits
+from tepal.paths import expanded
 from tepal.wording import named
 
 BUILT_IN = ("iris", "iris-uci")
@@ -67,7 +68,7 @@ def _open(source: Path | str | Upload, stack: ExitStack) -> tuple[IO[bytes], str
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing was piped in. Pipe in a table, or give a file's name.")
         return _rewindable(sys.stdin.buffer, stack), "stdin"
-    path = Path(source).expanduser()
+    path = expanded(source)
     try:
         if str(source) in BUILT_IN and not path.is_file():
             path = Path(__file__).with_name("builtin") / f"{source}.csv"

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Literal
@@ -121,13 +121,15 @@ class Table:
             found[key] = None if key in found else at
         return found
 
-    def to_parquet(self) -> bytes:
-        """A snapshot that reads back as this same table."""
+    def to_parquet(self, kept: Collection[int]) -> bytes:
+        """A snapshot that reads back as this same table, with every other column empty."""
         import pyarrow.parquet
 
         about = {
             "name": self.name,
             "headers": self.headers,
+            "index": self.index,
+            "kept": [self.names[at] for at in sorted(kept)],
             "sha256": self.sha256,
             "separator": self.separator,
             "from_frame": self.from_frame,
@@ -135,7 +137,9 @@ class Table:
             "findings": [asdict(finding) for finding in self.findings],
         }
         cells = pa.Table.from_arrays(
-            list(self.columns), names=list(self.names), metadata={SNAPSHOT_KEY: json.dumps(about)}
+            [self.columns[at] for at in sorted(kept)],
+            names=[self.names[at] for at in sorted(kept)],
+            metadata={SNAPSHOT_KEY: json.dumps(about)},
         )
         buffer = io.BytesIO()
         pyarrow.parquet.write_table(cells, buffer)

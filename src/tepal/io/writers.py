@@ -2,6 +2,7 @@
 
 import codecs
 import datetime
+import io
 import json
 import math
 import re
@@ -187,6 +188,16 @@ def _write_json(parts: Iterator[Part], file: IO[bytes]) -> None:
 
 
 def _write_xlsx(parts: Iterator[Part], file: IO[bytes]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        _fill_workbook(parts, packed := io.BytesIO())
+    except FileCreateError as error:  # it wraps what the system said, such as that the disk is full
+        raise error.args[0] from None
+    file.write(packed.getbuffer())
+
+
+def _fill_workbook(parts: Iterator[Part], file: IO[bytes]) -> None:
     import xlsxwriter
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:

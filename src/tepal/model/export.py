@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -85,8 +86,9 @@ def named_graph(model: Model) -> ModelProto:
         ir_version=saved.ir_version,
         producer_name="tepal",
         producer_version=__version__,
+        doc_string=_description(model, label, probabilities),
     )
-    helper.set_model_props(result, _metadata(model, label, probabilities))
+    helper.set_model_props(result, _metadata(model))
     onnx.checker.check_model(result)
     return result
 
@@ -156,15 +158,27 @@ def _described(column: Column) -> dict[str, object]:
     return always | {key: value for key, value in optional.items() if value}
 
 
-def _metadata(model: Model, label: str, probabilities: str) -> dict[str, str]:
-    schema = model.schema
+def _description(model: Model, label: str, probabilities: str) -> str:
+    """All that is from the user's table, since onnxruntime's usage reports carry the metadata."""
     entries = {
-        "target": schema.target,
-        "classes": schema.classes,
-        "inputs": list(map(_described, schema.columns)),
+        "target": model.schema.target,
+        "classes": model.schema.classes,
+        "inputs": list(map(_described, model.schema.columns)),
         "outputs": {"label": label, "probabilities": probabilities},
-        "conventions": _CONVENTIONS | ({} if schema.format > 1 else _FORMAT_1),
-        "expected": model.archive.manifest.to_json()["expected"],
+    }
+    return json.dumps(entries, ensure_ascii=False)
+
+
+def _metadata(model: Model) -> dict[str, str]:
+    entries = {
+        "conventions": _CONVENTIONS | ({} if model.schema.format > 1 else _FORMAT_1),
+        "expected": model.manifest.to_json()["expected"],
         "expected_for": model.manifest.expected_for,
     }
     return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}
+
+
+def is_export(path: Path) -> bool:
+    """Whether tepal wrote that file. The producer's name comes first, after the version."""
+    with path.open("rb") as file:
+        return file.read(9)[2:] == bytes(ModelProto(producer_name="tepal").SerializeToString())

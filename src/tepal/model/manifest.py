@@ -1,13 +1,16 @@
 """What a saved model says of itself."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+import msgspec
+
 from tepal.data.schema import Schema
-from tepal.metrics import Estimates, Interval
-from tepal.model.profile import Profile
+from tepal.metrics import Estimates
+from tepal.model.profile import Profile, fits
 from tepal.options import Metric
 from tepal.version import __version__
+from tepal.wording import listed
 
 BLANK_DRAWS = 16  # for a row with a blank; more are steadier, and each costs a prediction
 
@@ -28,6 +31,7 @@ class Manifest:
     rows: int | None = None
     profile: Profile | None = None
     drawn_inputs: list[int] | None = None  # a blank in these is averaged over likely values
+    holds_rows: list[str] | None = None  # the members that do; None if the file does not say
 
     def to_json(self) -> dict[str, Any]:
         expected = {name: asdict(it) for name, it in (self.expected or {}).items()} or None
@@ -35,9 +39,35 @@ class Manifest:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Manifest":
-        """Raises AttributeError, KeyError, TypeError or ValueError if `saved` is no manifest."""
-        known = {each.name: saved[each.name] for each in fields(cls) if each.name in saved}
-        if expected := known.get("expected"):
-            known["expected"] = {name: Interval(**it) for name, it in expected.items()}
-        known["schema"] = Schema.from_json(saved["schema"])
-        return cls(**known)
+        """Raises KeyError, TypeError or ValueError if `saved` is no manifest."""
+        manifest = msgspec.convert(saved | {"schema": {"format": 1} | saved["schema"]}, cls)
+        if fault := manifest._fault():
+            raise ValueError(fault)
+        return manifest
+
+    def _fault(self) -> str | None:
+        columns, classes = self.schema.columns, self.schema.classes
+        if len({it.name for it in columns}) != max(len(columns), 1):
+            return "its inputs lack different names"
+        if any(bool(it.levels) != (it.kind in ("category", "list")) for it in columns):
+            return "its levels do not fit its inputs' kinds"
+        if not all(it.is_sound for it in columns):
+            return "an input's range, mark or zone is not one"
+        if not set(self.drawn_inputs or ()) <= set(range(len(columns))):
+            return "it names inputs that it lacks"
+        if self.positive not in (None, *classes) or len(set(classes)) < len(classes):
+            return "its classes disagree"
+        if self.schema.layout and not {it.name for it in columns} <= set(self.schema.layout):
+            return "its inputs are not among its table's columns"
+        return (
+            "its summaries do not fit its inputs"
+            if self.profile and not fits(self.profile, self.schema)
+            else None
+        )
+
+
+def rows_warning(holders: list[str]) -> str:
+    return (
+        f"The model holds training rows, in {listed(holders)}, and anyone with its file can read "
+        "them back. Share it only where you would share the table."
+    )

@@ -26,9 +26,10 @@ from tepal.mentions import spell
 from tepal.metrics import Evaluation
 from tepal.model import archive as archives
 from tepal.model.graph import INPUT, terms_input
-from tepal.model.manifest import BLANK_DRAWS
+from tepal.model.manifest import BLANK_DRAWS, rows_warning
 from tepal.model.notes import CellError, Warnings, notes_by_row, refuse_unreadable
 from tepal.model.runtime import InferenceSession, SessionOptions
+from tepal.paths import expanded
 from tepal.wording import quoted
 
 __all__ = ["Answers", "CellError", "Model", "Upload", "load"]
@@ -88,7 +89,11 @@ class Model:
             self._session = InferenceSession(
                 archive.graph, options, providers=["CPUExecutionProvider"]
             )
-            probabilities, _ = self._run_batch(np.full((1, len(self.schema.columns)), np.nan), {})
+            lasts = [
+                len(it.levels) - 1 if it.kind == "category" else np.nan
+                for it in self.schema.columns
+            ]
+            probabilities, _ = self._run_batch(np.array([lasts], float), {})
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise archives.damaged(name, f"its graph cannot be run: {error}") from error
         if probabilities.shape != (1, len(self.classes_)):
@@ -218,9 +223,12 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model to a file, or as `model.tepal` in a folder that exists."""
-        path = Path(path) / archives.FILE_NAME if Path(path).is_dir() else Path(path)
+        path = expanded(path)
+        path = path / archives.FILE_NAME if path.is_dir() else path
         with replacing(path) as file:
             file.write(archives.pack(self.archive))
+        if self.manifest.holds_rows:
+            warn(rows_warning(self.manifest.holds_rows))
         return path
 
     def run(self, values: Floats, bags: BagsByInput) -> tuple[Floats, Ints]:
@@ -340,4 +348,4 @@ def load(path: str | os.PathLike[str]) -> Model:
     >>> tepal.load("flowers").classes_.tolist()
     ['setosa', 'versicolor', 'virginica']
     """
-    return Model(archives.read_archive(Path(path).expanduser()), str(path))
+    return Model(archives.read_archive(expanded(path)), str(path))

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.data.schema import FEWEST_ROWS, Schema
+from tepal.data.schema import FEWEST_ROWS, Column, Schema
 
 _MOST_SUMMARIES = 100_000  # classes × inputs; beyond it only the largest classes are summarised
 _MOST_SAMPLED_CELLS = 4_000_000
@@ -21,8 +21,8 @@ class Summary(TypedDict, total=False):
     low: float  # the 10th percentile
     high: float  # the 90th
     # The commonest level, or the mean of the middle half: a row of medians is often a training row.
-    typical: float
-    shares: list[list[float]]  # of a category: pairs of a level's index and its share
+    typical: int | float
+    shares: list[list[int | float]]  # of a category: pairs of a level's index and its share
 
 
 class ColumnProfile(TypedDict):
@@ -60,6 +60,24 @@ def profile_of(schema: Schema, values: Floats, labels: Ints) -> Profile:
     ]
     farthest = np.quantile(ClassDistances(columns).remoteness(everyone), 0.995, method="lower")
     return {"counts": counts.tolist(), "columns": columns, "reach": round(1.3 * float(farthest), 3)}
+
+
+def fits(profile: Profile, schema: Schema) -> bool:
+    """Whether a profile from a file could be of that schema."""
+
+    def is_of(column: Column, summary: Summary) -> bool:
+        if column.kind != "category":
+            is_whole = summary.keys() == {"low", "typical", "high"}
+            return is_whole and column.could_hold(summary["typical"])
+        pairs = [[summary.get("typical", -1), 0], *summary.get("shares", [[]])]
+        return all(len(it) == 2 and it[0] in range(len(column.levels)) for it in pairs)
+
+    return len(profile["columns"]) == len(schema.columns) and all(
+        len(own["classes"]) == len(schema.classes)
+        and 0 <= own["decimals"] < 400
+        and all(is_of(column, it) for it in (own["all"], *own["classes"]) if it is not None)
+        for column, own in zip(schema.columns, profile["columns"], strict=True)
+    )
 
 
 class ClassDistances:

@@ -31,6 +31,7 @@ class LeaderboardRow:
     description: str
     is_baseline: bool
     is_saveable: bool
+    is_rival_only: bool  # it would hold training rows
     pooling: Pooling
     members: list[MemberSummary]  # the weightiest first
     metrics: Metrics

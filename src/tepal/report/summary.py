@@ -1,6 +1,7 @@
 """A run in plain sentences, for the terminal, the report and notebooks."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tepal.mentions import option, spell
 from tepal.metrics import DOMINANT_SHARE, TITLES, Estimates
@@ -8,7 +9,7 @@ from tepal.options import Metric
 from tepal.record.comparison import Comparison, LeaderboardRow
 from tepal.record.record import TableSummary
 from tepal.report.wording import capital, joined, score, when
-from tepal.wording import counted, quoted
+from tepal.wording import counted, listed, printable, quoted
 
 _RARE = 0.9  # above this share for one class, accuracy never leads unless it was asked for
 _MEANINGS: dict[Metric, str] = {
@@ -22,10 +23,9 @@ _MEANINGS: dict[Metric, str] = {
 
 
 def table_sentence(table: TableSummary) -> str:
-    return (
-        f"{table.name} has {counted(table.rows, 'row')}, {counted(len(table.inputs), 'input')} and "
-        f"{len(table.classes)} classes in {quoted(table.target)}."
-    )
+    size = f"{counted(table.rows, 'row')}, {counted(len(table.inputs), 'input')}"
+    classes = f"{len(table.classes)} classes in {quoted(table.target)}"
+    return f"{printable(table.name)} has {size} and {classes}."
 
 
 def lead_metric(run: Comparison) -> Metric:
@@ -109,7 +109,11 @@ def _checks(run: Comparison) -> Iterator[str]:
 
 def why_chosen(run: Comparison) -> str:
     top, pick, metric = run.leaderboard[0], run.options.pick, TITLES[run.options.metric]
-    able = [row for row in run.leaderboard if row.is_saveable and not row.is_baseline]
+    able = [
+        row
+        for row in run.leaderboard
+        if row.is_saveable and not (row.is_baseline or row.is_rival_only)
+    ]
     opening = f"{run.winner} is the saved model because"
     if pick and pick != "simplest":
         return f"{opening} it was picked."
@@ -119,6 +123,8 @@ def why_chosen(run: Comparison) -> str:
         if best == top.model
         else "the best trained model"
         if top.is_baseline
+        else "the best that holds no training rows"
+        if top.is_rival_only
         else "the best model that can be saved"
     )
     if run.winner == best:
@@ -131,6 +137,16 @@ def why_chosen(run: Comparison) -> str:
     )
 
 
+def _passed_over(run: Comparison) -> str:
+    above = takewhile(lambda row: row.model != run.winner, run.leaderboard)
+    rivals = [row.model for row in above if row.is_rival_only]
+    return when(
+        rivals and run.options.pick in (None, "simplest"),
+        f"{listed(rivals)} rank{when(len(rivals) == 1, 's')} higher, but would put training rows "
+        f"into the model's file; {spell(option('store_rows', True))} allows that.",
+    )
+
+
 def further_sentences(run: Comparison) -> list[str]:
     metric, sentences = lead_metric(run), [caveat(run)]
     if metric != "accuracy":
@@ -139,7 +155,7 @@ def further_sentences(run: Comparison) -> list[str]:
             f"{run.expected['accuracy'].value:.1%} ({span(run.expected, 'accuracy')}), where "
             f"always answering the commonest class gets {run.guessing['accuracy']:.1%}."
         )
-    return list(filter(None, [*sentences, *_checks(run), why_chosen(run)]))
+    return list(filter(None, [*sentences, *_checks(run), why_chosen(run), _passed_over(run)]))
 
 
 def saved_first(run: Comparison) -> list[tuple[int, LeaderboardRow]]:

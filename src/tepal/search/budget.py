@@ -61,11 +61,15 @@ class Budget:
             rows = max(int(rows * _SHRINK), FEWEST_SAMPLED_ROWS)
         return rows
 
-    def _rank(self, result: RungResult) -> tuple[float, float]:
-        """How far it would overrun alone, then its likely loss on the rows that it can afford."""
+    def _rank(self, result: RungResult) -> tuple[bool, float, float]:
+        """Saveable first; then by how far it would overrun alone, and by its likely loss."""
         rows = self._most_rows([result])
         overrun = max(self._seconds([result], rows) - self._allowed, 0)
-        return overrun, result.loss * (result.trained_on / rows) ** _LEARNING
+        return (
+            result.model.is_rival_only,
+            overrun,
+            result.loss * (result.trained_on / rows) ** _LEARNING,
+        )
 
     def spend(
         self, results: list[RungResult], essential: Collection[str]

@@ -17,6 +17,7 @@ class ModelConfig:
     grid: list[Settings]
     named: bool = False  # asked for, so it is never eliminated
     exhaustive: bool = False  # its grid was given, so none of its settings is eliminated either
+    is_rival_only: bool = False  # it would hold training rows, so it is ranked but never saved
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Candidate:
     model: str
     family: str
     settings: Settings
+
+    @property
+    def stores_rows(self) -> bool:
+        family = ALL_FAMILIES[self.family]
+        return family.stores_rows(family.complete(self.settings))
 
 
 @dataclass(frozen=True)

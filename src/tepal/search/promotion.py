@@ -89,12 +89,19 @@ class Rung:
         by_model: dict[str, list[RungResult]] = {}
         for result in sorted(results, key=lambda each: each.loss):
             by_model.setdefault(result.model.name, []).append(result)
-        leaders = self._promising([own[0] for own in by_model.values()])
+        every = [own[0] for own in by_model.values()]
+        # One that cannot be saved must not push out one that can.
+        able = [each for each in every if not each.model.is_rival_only]
+        leaders = self._promising(able) if able else []
         if self.is_last and self.number and self.shape.effort != "thorough":
             leaders = self._needed(leaders)
+        leaders += [it for it in every if it.model.is_rival_only and self._is_close(it, every[0])]
         return [
             result for leader in leaders for result in self._settings(by_model[leader.model.name])
         ]
+
+    def _is_close(self, rival: RungResult, best: RungResult) -> bool:
+        return self._is_cheap(rival) or not _clearly_worse(rival.losses, best.losses, 1.5)
 
     def _is_cheap(self, result: RungResult) -> bool:
         rows, cost = self.shape.rows, result.fit.family.cost

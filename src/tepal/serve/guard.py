@@ -10,7 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tepal.serve.limits import Limits, in_megabytes
+from tepal.serve.bodies import Bodies, limited, too_large
+from tepal.serve.limits import Limits
 
 UPLOAD_PATH = "/predict/file"
 _OPEN_PATHS = ("/", "/docs", "/health")  # like /static, they say nothing of the model
@@ -36,50 +37,48 @@ def refusal(error: HTTPException) -> Response:
     return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
-def _too_large(most: int) -> HTTPException:
-    advice = "Send it in parts, or use `tepal predict`."
-    return HTTPException(413, f"The body is over the limit of {in_megabytes(most)}. {advice}")
-
-
 class Guard:
     """Plain ASGI, since Starlette's base class for middleware costs more than a prediction."""
 
     def __init__(self, app: ASGIApp, access: Access, limits: Limits) -> None:
         self._app, self._access, self._limits = app, access, limits
+        self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_upload = scope["path"] == UPLOAD_PATH
+        is_upload, headers = scope["path"] == UPLOAD_PATH, Headers(scope=scope)
         most = self._limits.upload_bytes if is_upload else self._limits.body_bytes
-        received = 0
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > most:
-                raise _too_large(most)
-            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_SAFE_HEADERS]
             await send(message)
 
-        fault = self._fault(scope["path"], Headers(scope=scope), most)
-        app = refusal(fault) if fault else self._app
-        await app(scope, receive_within_limit, send_with_headers)
+        size = most if "transfer-encoding" in headers else int(headers.get("content-length", 0))
+        fault = self._fault(scope["path"], headers, size, most) or await self._bodies.admit(size)
+        if fault:
+            await refusal(fault)(scope, receive, send_with_headers)
+            return
+        try:
+            await self._app(scope, limited(receive, most), send_with_headers)
+        finally:
+            self._bodies.release(size)
 
-    def _fault(self, path: str, headers: Headers, most: int) -> HTTPException | None:
-        hosts = self._access.hosts
+    def _answers_to(self, host: str) -> bool:
+        """A name given with a port must come with that port, unless it is the usual one."""
+        name = re.sub(r":\d*$", "", host)
+        spellings = {host, name} | ({f"{name}:80", f"{name}:443"} if name == host else set())
+        return self._access.hosts is None or not spellings.isdisjoint(self._access.hosts)
+
+    def _fault(self, path: str, headers: Headers, size: int, most: int) -> HTTPException | None:
         # Otherwise a web site could point a name of its own at this machine and read the answers.
-        if hosts is not None and re.sub(r":\d*$", "", headers.get("host", "")).lower() not in hosts:
+        if not self._answers_to(headers.get("host", "").lower()):
             advice = "Use the address that it printed, or start it with --allow-host."
             return HTTPException(400, f"The server does not answer to this Host. {advice}")
         if not (path in _OPEN_PATHS or path.startswith("/static/") or self._has_token(headers)):
             advice = "Send it in the header `Authorization: Bearer TOKEN`."
             challenge = {"WWW-Authenticate": "Bearer"}
             return HTTPException(401, f"The token is missing or wrong. {advice}", challenge)
-        return _too_large(most) if float(headers.get("content-length", 0)) > most else None
+        return too_large(most) if size > most else None
 
     def _has_token(self, headers: Headers) -> bool:
         if self._access.token is None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tepal.data.schema import Schema
 
+PATIENCE_SECONDS = 10  # with a client that sends or reads nothing
 _MOST_ROWS = 50_000
 _MOST_PROBABILITIES = 2_000_000
 

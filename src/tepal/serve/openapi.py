@@ -62,7 +62,7 @@ def _example(column: Json) -> str | float | None:
         return {"text": "Some text", "list": ";".join(column["levels"][:2])}.get(column["kind"])
     typical: float = round(column["all"]["typical"], column["decimals"])
     if column["kind"] == "category":
-        return str(column["levels"][typical])
+        return str(column["levels"][int(typical)])
     return date_text(typical) if column["kind"] == "date" else typical
 
 

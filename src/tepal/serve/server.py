@@ -12,6 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from tepal.errors import InputError
+from tepal.serve.connection import connection_limits
 from tepal.serve.guard import Access
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -40,19 +41,22 @@ def as_host(address: str) -> str:
 
 
 def access_for(address: str, token: str | None, more_hosts: Sequence[str] = ()) -> Access:
-    """Beyond loopback there is always a token, and it alone decides unless hosts are named."""
+    """Wherever others can reach it there is a token, which alone decides unless hosts are named."""
     if token and not re.fullmatch("[!-~]+", token):
         raise InputError("A token may hold only ASCII letters, digits and signs, and no space.")
     hosts = {*_LOCAL_NAMES, as_host(address), *map(str.lower, more_hosts)}
-    if ipaddress.ip_address(address).is_loopback:
+    if ipaddress.ip_address(address).is_loopback and not more_hosts:
         return Access(hosts, token or None)
     return Access(hosts if more_hosts else None, token or secrets.token_urlsafe(24))
 
 
 def prepare(app: ASGIApp) -> uvicorn.Server:
     """A server that, from now on, meets SIGTERM and Ctrl-C by finishing its running requests."""
+    protocol, backlog = connection_limits()
     config = uvicorn.Config(
         app,
+        http=protocol,
+        backlog=backlog,
         lifespan="off",
         ws="none",
         log_level="error",

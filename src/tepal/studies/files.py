@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tepal.errors import InputError, unknown
 from tepal.options import Study, parse_study
+from tepal.paths import expanded
 
 _FOLDER = Path(__file__).with_name("builtin")
 _MOST_BYTES = 2**24
@@ -15,7 +16,7 @@ def built_in() -> dict[str, Path]:
 
 
 def find_study(name: str | Path) -> Path:
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.is_file():
         return path
     if str(name) in built_in():
@@ -34,7 +35,8 @@ def read_study(path: Path) -> Study:
         entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path.name} is not valid TOML ({error}). Mend that place, and save it as UTF-8."
+            f"{path.name} is damaged: it is not valid TOML ({error}). "
+            "Mend that place, and save it as UTF-8."
         ) from error
     study = parse_study(entries)
     if "data" not in entries:

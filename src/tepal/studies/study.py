@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from tepal.api import Folder, conditions_of, run_study
 from tepal.events import Event
@@ -14,8 +14,11 @@ from tepal.studies.files import find_study, read_study
 def study(
     name: Folder,
     *,
+    data: Any = None,
+    test: Any = None,
     out: Folder | Literal[True] | None = None,
     overwrite: bool = False,
+    copy_table: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     diagnostics: bool = True,
@@ -30,7 +33,11 @@ def study(
     ----------
     name : str or path
         A built-in study's name, a study file, or the folder that holds a `study.toml`.
-    out, overwrite, jobs, scheduler, diagnostics, progress, on_event, cancel, started : optional
+    data, test : path or frame, optional
+        Stand in for the study's own tables, if those have moved or came from frames.
+    out, overwrite, copy_table, jobs, scheduler : optional
+        As for `compare`.
+    diagnostics, progress, on_event, cancel, started : optional
         As for `compare`.
 
     Returns
@@ -45,6 +52,15 @@ def study(
     """
     path = find_study(Path(name))
     conditions = conditions_of(
-        out, overwrite, jobs, scheduler, diagnostics, progress, on_event, cancel, started
+        out,
+        overwrite,
+        copy_table,
+        jobs,
+        scheduler,
+        diagnostics,
+        progress,
+        on_event,
+        cancel,
+        started,
     )
-    return run_study(read_study(path), conditions, path.parent)
+    return run_study(read_study(path), conditions, path.parent, data, test)

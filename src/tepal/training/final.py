@@ -106,9 +106,10 @@ def _blanks(plan: Plan, train: Ints) -> Blanks:
     return fit_blanks(mixture, data.columns, np.isnan(data.values)[train], totals / totals.sum())
 
 
-def _manifest(plan: Plan, selection: Selection) -> Manifest:
+def _manifest(plan: Plan, found: SearchResult, selection: Selection) -> Manifest:
     dataset, positive, rule = plan.dataset, plan.objective.positive, selection.winner.ensemble.rule
     rows = sample(plan.train, dataset.labels, _MOST_PROFILED_ROWS, plan.seed)
+    members = [found.candidates[index] for index in selection.winner.ensemble.candidates]
     return Manifest(
         schema=dataset.schema,
         winner=selection.winner.name,
@@ -123,6 +124,7 @@ def _manifest(plan: Plan, selection: Selection) -> Manifest:
         else "new rows",
         guessing=selection.guessing["accuracy"],
         rows=len(plan.train),
+        holds_rows=[each.model for each in members if each.stores_rows],
         profile=profile_of(dataset.schema, dataset.values[rows], dataset.labels[rows]),
     )
 
@@ -135,7 +137,7 @@ def select_and_refit(context: SearchContext, plan: Plan, found: SearchResult) ->
         context.monitor.emit(Progress(Stage.SELECT))
         selection = select_model(plan, found, unsaveable)
         context.monitor.emit(Progress(Stage.REFIT))
-        ensemble, manifest = selection.winner.ensemble, _manifest(plan, selection)
+        ensemble, manifest = selection.winner.ensemble, _manifest(plan, found, selection)
         try:
             model = refit(context, ensemble, found.candidates, train, blanks, manifest)
         except NotSaved as failure:

@@ -7,7 +7,8 @@ import numpy as np
 from tepal.findings import Finding
 from tepal.mentions import option
 from tepal.metrics import DOMINANT_SHARE, Evaluation
-from tepal.reasons import OutOfTime
+from tepal.model.manifest import rows_warning
+from tepal.reasons import OutOfTime, Unavailable
 from tepal.record.comparison import Check
 from tepal.selection.intervals import wilson
 from tepal.training.final import FinalModel
@@ -89,6 +90,11 @@ def _search_findings(final: FinalModel) -> Iterator[Finding]:
             f"Time ran out for some or all settings of {', '.join(sorted(late))}. "
             f"A longer {option('time_limit')} tries them.",
         )
+    for why in {it for it in found.stopped.values() if isinstance(it, Unavailable)}:
+        message = f"A family that often wins was not tried. {why}, and run again."
+        yield Finding("unavailable", message, serious=True)
+    if holders := final.model.manifest.holds_rows:
+        yield Finding("stores_rows", rows_warning(holders))
     if len(final.trained_on) < len(plan.train):
         limit = "time or memory" if plan.options.time_limit else "memory"
         yield Finding(

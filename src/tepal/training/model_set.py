@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from math import prod
 
 from tepal.errors import InputError, unknown
@@ -10,11 +11,12 @@ from tepal.families.base import Shape, combinations
 from tepal.families.settings import Settings
 from tepal.mentions import option
 from tepal.options import ModelOptions, RunOptions, given
-from tepal.reasons import Reason, Unsuited
+from tepal.reasons import Reason, Unavailable, Unsuited
 from tepal.search.candidates import ModelConfig
 from tepal.selection.tuning import EnsembleConfig
 
 MOST_CANDIDATES = 2000
+_NO_JAX = "it needs JAX, which is not installed and has no build for Intel Macs"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class ModelSet:
     singles: list[ModelConfig]  # the baseline first
     ensembles: list[EnsembleConfig]
     skipped: dict[str, Reason]
+
+    @property
+    def rivals_only(self) -> set[str]:
+        return {each.name for each in self.singles if each.is_rival_only}
 
     def family_of(self, name: str) -> str:
         singles = {each.name: each.family for each in self.singles}
@@ -43,6 +49,10 @@ class ModelSet:
         return [name for name in costs if name == pick]
 
 
+def _has_jax() -> bool:
+    return find_spec("jax") is not None
+
+
 def _given_grid(model: ModelOptions) -> list[Settings]:
     grids = model.grid if isinstance(model.grid, list) else [model.grid or {}]
     size = sum(prod(map(len, grid.values())) for grid in grids)
@@ -56,6 +66,8 @@ def _given_grid(model: ModelOptions) -> list[Settings]:
 
 def _config(model: ModelOptions, run: RunOptions, shape: Shape, named: bool) -> ModelConfig:
     family = ALL_FAMILIES[model.family]
+    if family.network and not _has_jax():
+        raise InputError(f"'{model.label}' cannot be tried: {_NO_JAX}. Name other models.")
     has_grid = model.settings is not None or model.grid is not None
     grid = _given_grid(model) if has_grid else family.grid(shape)
     if (scale := run.scale if model.scale is None else model.scale) is not None:
@@ -68,7 +80,9 @@ def _config(model: ModelOptions, run: RunOptions, shape: Shape, named: bool) -> 
             family.validate(settings, shape)
     except InputError as error:
         raise InputError(f"In model '{model.label}': {error}") from None
-    return ModelConfig(model.label, family.name, grid, named=named, exhaustive=has_grid)
+    stores_rows = any(family.stores_rows(family.complete(settings)) for settings in grid)
+    is_rival_only = stores_rows and not (named or run.store_rows)
+    return ModelConfig(model.label, family.name, grid, named, has_grid, is_rival_only)
 
 
 def _ensemble(model: ModelOptions, names: list[str]) -> EnsembleConfig:
@@ -102,13 +116,16 @@ def model_set_of(run: RunOptions, shape: Shape) -> ModelSet:
     combined = [model for model in run.models if model.family in ENSEMBLES]
     singles = [_config(model, run, shape, named=True) for model in named]
     skipped: dict[str, Reason] = {}
+    wanted = {run.pick, *(member for model in combined for member in model.members or ())}
     for name, family in () if named else FAMILIES.items():
         if family.reads_text and not shape.has_text:
             continue
-        if name != run.pick and (reason := family.left_out(shape)):
+        if family.network and not _has_jax() and name != run.pick:
+            skipped[name] = Unavailable(_NO_JAX)
+        elif name != run.pick and (reason := family.left_out(shape)):
             skipped[name] = Unsuited(reason)
         else:
-            singles.append(_config(ModelOptions(family=name), run, shape, name == run.pick))
+            singles.append(_config(ModelOptions(family=name), run, shape, name in wanted))
     if (total := sum(len(each.grid) for each in singles)) > MOST_CANDIDATES:
         raise InputError(
             f"The grids have {total:,} combinations in all, and the limit is "
@@ -118,7 +135,8 @@ def model_set_of(run: RunOptions, shape: Shape) -> ModelSet:
     usual = not run.models if run.ensembles is None else run.ensembles
     if usual and not combined and len(names) > 1:
         combined = [ModelOptions(family=kind) for kind in ENSEMBLES if kind not in names]
-    ensembles = [_ensemble(model, names) for model in combined]
+    saveable = [model.name for model in singles if not model.is_rival_only]
+    ensembles = [_ensemble(model, saveable) for model in combined]
     picks = [*names, *(each.name for each in ensembles), BASELINE, "simplest"]
     if run.pick and run.pick not in picks:
         raise unknown(option("pick"), run.pick, picks)

@@ -109,6 +109,7 @@ def _leaderboard_row(final: FinalModel, ranked: RankedModel) -> LeaderboardRow:
         description=description,
         is_baseline=kind == BASELINE,
         is_saveable=ranked.name not in final.unsaveable,
+        is_rival_only=ranked.name in final.plan.models.rivals_only,
         pooling=ensemble.pooling,
         members=[
             MemberSummary(candidate.model, weight, _plain(candidate.settings))

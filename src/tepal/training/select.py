@@ -81,7 +81,9 @@ def _eligible(plan: Plan, names: list[str], why_not: Mapping[str, Reason]) -> li
 
 def select_model(plan: Plan, found: SearchResult, unsaveable: Mapping[str, Reason]) -> Selection:
     models = found.finished_by_model()
-    able = [name for name in models if name != BASELINE and name not in unsaveable]
+    able = [
+        name for name in models if name not in {BASELINE, *unsaveable, *plan.models.rivals_only}
+    ]
     ensembles = plan.models.ensembles_among(able)
     combined = [each.name for each in ensembles]
     skipped = skipped_models(plan, found, [*models, *combined])

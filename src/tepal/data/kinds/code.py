@@ -10,7 +10,6 @@ from tepal.data.kinds import category
 from tepal.data.kinds.typed import RawColumn, TypedColumn
 from tepal.findings import Finding
 from tepal.io.cells import as_texts
-from tepal.io.numbers import plain_numbers
 from tepal.io.words import name_words
 from tepal.mentions import option
 from tepal.wording import quoted
@@ -34,6 +33,8 @@ def _are_scattered(values: Floats) -> bool:
 
 
 def _evidence(raw: RawColumn) -> str | None:
+    if raw.plain is not None and (np.modf(raw.plain[:100])[0] % 1 > 0).any():
+        return None
     texts = raw.texts if raw.is_text else as_texts(raw.cells.slice(0, 50))
     few = raw.few_texts if raw.is_text else [text for text in texts if text]
     words = name_words(raw.name)
@@ -48,8 +49,10 @@ def _evidence(raw: RawColumn) -> str | None:
         return "with leading zeros"
     if _CODE_WORDS.intersection(words[-1:]) and "of" not in words:
         return "under a code's name"
-    values = plain_numbers(raw.cells.slice(0, _SAMPLED_ROWS)) if len(few[0]) == 5 else None
-    return "that recur like postcodes" if values is not None and _are_scattered(values) else None
+    are_scattered = (
+        len(few[0]) == 5 and raw.plain is not None and _are_scattered(raw.plain[:_SAMPLED_ROWS])
+    )
+    return "that recur like postcodes" if are_scattered else None
 
 
 def infer(raw: RawColumn) -> TypedColumn | None:

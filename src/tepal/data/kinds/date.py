@@ -40,7 +40,11 @@ def infer(raw: RawColumn) -> TypedColumn | None:
         dates = read_dates(raw.cells)
         column = Column(raw.name, "date", zone=getattr(raw.cells.type, "tz", None) or "")
         return with_range(TypedColumn(column, _unmarked(dates.day_first, column, raw.missing)))
-    if raw.is_text and sum(map(is_date, raw.few_texts)) * 2 > len(raw.few_texts):
+    if (
+        raw.is_text
+        and raw.plain is None
+        and sum(map(is_date, raw.few_texts)) * 2 > len(raw.few_texts)
+    ):
         return _from_text(raw)
     words = set(name_words(raw.name))
     if raw.stated_kind or (words & _DATE_WORDS and "per" not in words):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tepal.data.kinds.scales import likelier, on_scale, with_scale
 from tepal.data.kinds.typed import Oddity, RawColumn, Reading, TypedColumn, with_range, with_strays
 from tepal.data.schema import Column
 from tepal.findings import Finding
-from tepal.io.cells import Cells, holds_durations, holds_numbers, sample
+from tepal.io.cells import Cells, holds_durations, holds_numbers, sample, select
 from tepal.io.dates import date_of_number, date_text
 from tepal.io.numbers import (
     LIMIT,
@@ -21,7 +22,6 @@ from tepal.io.numbers import (
     first_doubtful,
     limit_text,
     parse_number,
-    plain_numbers,
     read_numbers,
     usual_unit,
 )
@@ -55,7 +55,7 @@ def _read(raw: RawColumn) -> TypedColumn | None:
     table = raw.table
     may_have_commas = table.marks == {","} or table.separator == ";" or table.stated_decimal == ","
     is_plain = holds_numbers(raw.cells) or not may_have_commas
-    if is_plain and (values := plain_numbers(raw.cells)) is not None:
+    if is_plain and (values := raw.plain) is not None:
         blank_marked(values, raw.missing)
         return with_range(TypedColumn(Column(raw.name, "number"), values))
     if not (raw.is_text or raw.stated_kind or holds_durations(raw.cells)):
@@ -86,7 +86,8 @@ def _from_text(raw: RawColumn, unit: str) -> TypedColumn | None:
     is_spelled = "," in (table.stated_decimal, decimal) or any("," in text for text in texts)
     numbers = read_numbers(raw.cells, decimal, unit)
     blank_marked(numbers.values, raw.missing)
-    column = Column(name, "number", decimal=decimal if is_spelled else "", unit=unit)
+    mark: Literal[".", ","] = "," if decimal == "," else "."
+    column = Column(name, "number", decimal=mark if is_spelled else "", unit=unit)
     values = numbers.values
     if numbers.forms is not None:
         column = with_scale(column, numbers)
@@ -127,16 +128,18 @@ def encode(column: Column, cells: Cells, table: Table, missing: Sequence[str] | 
     numbers = read_numbers(cells, decimal, column.unit)
     if doubtful:
         # `1.234` is not 1234 where only the first could have come from this column.
-        values = numbers.values
-        other = read_numbers(cells, "." if decimal == "," else ",", column.unit).values
+        values, (floor, ceiling) = numbers.values, column.usual_range
         is_contradicted = theirs not in (None, decimal)
-        is_eligible = is_contradicted | (np.abs(other) < np.abs(values))
-        numbers = replace(
-            numbers, values=np.where(is_eligible, likelier(column, values, other), values)
-        )
+        rows = ((values < floor) | (values > ceiling) | is_contradicted) & ~np.isnan(values)
+        ours = values[rows]
+        other = read_numbers(
+            select(cells, rows), "." if decimal == "," else ",", column.unit
+        ).values
+        chosen = likelier(column, ours, other)
+        values[rows] = np.where(is_contradicted | (np.abs(other) < np.abs(ours)), chosen, ours)
         if is_contradicted:
-            odd["decimal"] = likelier(column, other, values) != likelier(column, values, other)
-            odd["decimal"] &= ~np.isnan(values)
+            odd["decimal"] = rows.copy()
+            odd["decimal"][rows] = likelier(column, other, ours) != chosen
     blank_marked(numbers.values, missing)
     values, unsure = on_scale(column, numbers)
     return Reading(values, odd if unsure is None else odd | {"percent": unsure})

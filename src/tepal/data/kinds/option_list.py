@@ -24,7 +24,7 @@ from tepal.wording import counted, named, quoted
 
 
 def infer(raw: RawColumn) -> TypedColumn | None:
-    separator = list_separator(raw.texts)
+    separator = list_separator(raw.texts) if raw.plain is None else None
     if not (separator or raw.stated_kind):
         return None
     texts, values = filled_cells(raw.cells, raw.missing)

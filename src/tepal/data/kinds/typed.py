@@ -26,6 +26,7 @@ from tepal.io.cells import (
 from tepal.io.dates import parse_date
 from tepal.io.numbers import (
     parse_number,
+    plain_numbers,
 )
 from tepal.io.table import Table
 from tepal.io.words import clean, is_gap
@@ -88,6 +89,11 @@ class RawColumn:
     @property
     def is_text(self) -> bool:
         return holds_text(self.cells) and not holds_categories(self.cells)
+
+    @cached_property
+    def plain(self) -> Floats | None:
+        """The numbers, if all are written as a program would. That rules out most kinds at once."""
+        return plain_numbers(self.cells)
 
     @cached_property
     def texts(self) -> list[str]:

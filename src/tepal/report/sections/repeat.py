@@ -1,11 +1,10 @@
 """How to repeat the run, and how to use its model."""
 
-import shlex
-
 from tepal.mentions import as_flag
 from tepal.options import TABLE_KEYS, RunOptions, TableOptions, flags_of, given
 from tepal.record.record import Record
 from tepal.report.blocks import Block, Section, TextBlock
+from tepal.wording import shell_word
 
 
 def _command(record: Record) -> str | None:
@@ -27,13 +26,14 @@ def _command(record: Record) -> str | None:
     words = ["tepal", command, record.table.file_name or "TABLE"]
     for name, value in asked.items():
         for each in value if isinstance(value, list) else [value]:
-            words += [as_flag(name), str(each)]
-    return shlex.join(words)
+            words += [as_flag(name)] if each is True else [as_flag(name), str(each)]
+    return " ".join(map(shell_word, words))
 
 
 def repeat_section(record: Record) -> Section:
     trained, command = bool(record.comparisons), _command(record)
-    commands = [("From this report's folder", "tepal study study.toml")] * trained
+    again = "tepal study study.toml" + ("" if record.table.file_name else " --data TABLE")
+    commands = [("From this report's folder", again)] * trained
     commands += [("From the table's folder", command)] if command else []
     facts = [
         ("Seed", str(record.study.runs[0].seed)),
