@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from support.examples import TEPAL, blobs, command, contents
+from support.examples import TEPAL, blobs, command, contents, not_on_windows
 
 import tepal
 from tepal.families import FAMILIES
@@ -56,7 +56,8 @@ def test_explore_trains_nothing(tmp_path):
     assert "winner" not in json.loads((tmp_path / "result.json").read_text())
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@not_on_windows
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_interrupt_stops_every_worker_and_spares_the_earlier_run(tmp_path, stop):
     tepal.compare(models=["lda"], out=tmp_path)
     before = contents(tmp_path)
@@ -66,7 +67,7 @@ def test_an_interrupt_stops_every_worker_and_spares_the_earlier_run(tmp_path, st
         workers = [
             each for each in process.children() if "tepal.execution.worker" in each.cmdline()
         ]
-        process.send_signal(stop)
+        process.send_signal(getattr(signal, stop))
         assert process.wait(20) != 0
         assert "Traceback" not in process.stderr.read()
     alive = psutil.wait_procs(workers, timeout=2)[1]
@@ -116,6 +117,7 @@ def test_help_imports_nothing_heavy():
     assert not any(name in done.stderr for name in ("numpy", "pydantic"))
 
 
+@not_on_windows
 def test_an_interrupt_after_the_model_is_saved_keeps_it_and_says_so(tmp_path):
     (tmp_path / "study.toml").write_text(SLOW_TO_EXAMINE)
     arguments = ["study", tmp_path / "study.toml", "--out", out := tmp_path / "run"]

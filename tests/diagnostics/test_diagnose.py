@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,10 @@ def test_curve_areas_match_scikit_learn(run, found):
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"time_limit": 0.01}, "time ran out"), ({"diagnostics": False}, "the run was made without")],
+    [
+        ({"time_limit": 0.01}, "time ran out"),
+        ({"diagnostics": False}, "the run was made or pickled without"),
+    ],
 )
 def test_without_further_fits_their_charts_give_the_reason(options, reason):
     run = tepal.compare(models="lda", **options)
@@ -92,3 +96,18 @@ def test_the_main_process_loads_no_training_library(tmp_path):
         "print(*{'sklearn', 'lightgbm', 'jax', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "run"]).strip() == b""
+
+
+def test_a_very_wide_table_is_examined_in_bounded_memory():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 6000))).add_prefix("g")
+    frame["label"] = np.arange(40) % 2
+
+    def trace(stage, _):
+        if stage == "Examining the models":
+            tracemalloc.start()
+
+    run = tepal.compare(frame, "label", models="naive_bayes", effort="quick", progress=trace)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0 < peak < 150e6
+    assert len(run.importances) == 20

@@ -70,7 +70,7 @@ def test_the_model_keeps_no_word_of_fewer_than_five_rows(run, tmp_path):
 
 def test_the_report_gives_the_telling_words(run, tmp_path):
     page = (run.save(tmp_path / "run") / "report.html").read_text("utf-8")
-    rows = page.split("Telling words in")[1].split("<tr>")[2:4]
+    rows = page.split("Telling words in", 1)[1].split("<tr>")[2:4]
     bad, good = (set(re.findall(r"(\w+) <small>", row)[:3]) for row in rows)
     assert (bad, good) == ({"dreadful", "awful", "poor"}, {"splendid", "lovely", "great"})
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, t
 
-from tepal.selection.intervals import interval, t_quantile, wilson
+from tepal.metrics import Interval
+from tepal.selection.intervals import for_a_period, interval, t_quantile, wilson, with_all_rows
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.select import select
 from tepal.selection.tuning import EnsembleConfig, Objective
@@ -182,3 +183,9 @@ def test_a_subsample_keeps_rare_rows_and_the_shares():
     assert np.average(subsampled.labels, weights=subsampled.weights) == pytest.approx(
         0.001, rel=0.03
     )
+
+
+def test_an_interval_allows_for_more_rows_and_for_an_erratic_period():
+    assert with_all_rows("accuracy", Interval(0.97, 0.95, 0.98), 0.2).high == pytest.approx(0.986)
+    assert with_all_rows("accuracy", Interval(0.96, 0.9, 0.996), 0.2).high < 1
+    assert for_a_period("accuracy", Interval(0.6, 0.2, 0.9), 0.7) == Interval(0.6, 0, 1)

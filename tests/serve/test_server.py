@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from support.examples import command
+from support.examples import command, not_on_windows
 from support.servers import SETOSA, serving
 
 from tepal.errors import InputError
@@ -89,6 +89,7 @@ def test_port_in_use_gets_a_plain_message(iris_file):
     assert result.stderr.startswith(f"Error: Port {port} is in use.")
 
 
+@not_on_windows
 def test_sigterm_lets_a_running_request_finish(iris_file):
     body = json.dumps({"rows": [SETOSA]}).encode()
     with serving(iris_file) as server:

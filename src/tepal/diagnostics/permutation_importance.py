@@ -15,6 +15,7 @@ from tepal.training.final import FinalModel
 _MOST_INPUTS = 40
 _MOST_QUERIES, _MOST_QUERY_CELLS = 8000, 2_000_000
 _FEWEST_ROWS = 100
+_MOST_CELLS = 5_000_000  # beyond this a very wide table has fewer inputs tested
 _MOST_SHUFFLES = 5
 _MOST_TRAINING_ROWS = 2000
 
@@ -26,6 +27,7 @@ def permutation_importance(
     inputs = table.ranking[:_MOST_INPUTS]
     queries = min(_MOST_QUERIES, _MOST_QUERY_CELLS // values.shape[1]) // len(inputs)
     scored = validation_rows(final, max(queries, _FEWEST_ROWS))
+    inputs = inputs[: max(1, _MOST_CELLS // (len(scored.rows) * values.shape[1]))]
     shuffles = min(max(queries // len(scored.rows), 1), _MOST_SHUFFLES)
     random, splits = np.random.default_rng([plan.seed, 5]), []
     for fold in scored.folds:

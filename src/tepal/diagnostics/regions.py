@@ -1,5 +1,6 @@
 """Decision regions: planes of two measurements, and the made-up rows that span one."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,6 +13,7 @@ from tepal.selection.ensemble import Ensemble
 
 _NEAR_COPY = 0.98
 _MOST_LEVELS = 8
+_MOST_CELLS, _LEAST_SIDE = 1_000_000, 8  # of a plane's made-up rows
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def _plane(table: DataSample, across: Measure, up: Measure, side: int) -> Plane:
 
 
 def planes_of(table: DataSample) -> list[Plane]:
-    if len(table.measures) < 2:
+    width = table.values.shape[1]
+    side = min(34 if width <= 100 else 24, math.isqrt(_MOST_CELLS // width))
+    if len(table.measures) < 2 or side < _LEAST_SIDE:
         return []
-    side = 34 if table.values.shape[1] <= 100 else 24
     return [_plane(table, across, up, side) for across, up in _pairs(table)]

@@ -187,11 +187,18 @@ def _write_json(parts: Iterator[Part], file: IO[bytes]) -> None:
     file.write(b"\n]\n")
 
 
+class _Unclosed(io.BytesIO):
+    """After a failure, the library's zip file still writes here as it is collected."""
+
+    def close(self) -> None:
+        pass
+
+
 def _write_xlsx(parts: Iterator[Part], file: IO[bytes]) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     try:
-        _fill_workbook(parts, packed := io.BytesIO())
+        _fill_workbook(parts, packed := _Unclosed())
     except FileCreateError as error:  # it wraps what the system said, such as that the disk is full
         raise error.args[0] from None
     file.write(packed.getbuffer())

@@ -11,6 +11,7 @@ _UNSEEN_LOSS = 8.0  # nats: room for two confident mistakes of a kind that the r
 _LEAST_CORRELATION = 0.2  # assumed between the errors of one group
 _MOST_LOG_RATIO = 3.0
 _WILD_MARGIN = 0.25
+_MOST_GAIN = 0.01
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:
@@ -59,6 +60,17 @@ def for_a_period(metric: Metric, usual: Interval, margin: float) -> Interval:
         return usual
     low = max(usual.value - margin, -1.0 if metric == "mcc" else 0.0)
     return Interval(usual.value, min(usual.low, low), max(usual.high, min(usual.value + margin, 1)))
+
+
+def with_all_rows(metric: Metric, usual: Interval, held_out_share: float) -> Interval:
+    """The saved model also trains on the rows that a fold holds out, and errors can fall in step.
+
+    The estimate takes no credit for that, so only the upper end moves.
+    """
+    if metric == "log_loss":
+        return usual
+    gain = min(held_out_share * (1 - usual.value), _MOST_GAIN, (1 - usual.high) / 2)
+    return Interval(usual.value, usual.low, usual.high + gain)
 
 
 def interval(metric: Metric, value: float, margin: float, size: float) -> Interval:

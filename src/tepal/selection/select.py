@@ -11,6 +11,7 @@ from tepal.metrics import METRICS, RULE_METRICS, Estimates, Interval, best_guess
 from tepal.options import Metric
 from tepal.selection.bootstrap import Bootstrap, make_tuner
 from tepal.selection.ensemble import Ensemble
+from tepal.selection.intervals import with_all_rows
 from tepal.selection.out_of_bag import ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.ties import Ties
@@ -93,6 +94,8 @@ def select(
         [ensembles[winner]], probabilities[[winner]], every, ranked=True
     )
     (expected,) = bootstrap.estimates(chosen, apparent)
+    held_out = 1 / len(np.unique(out_of_fold.folds[0]))
+    expected = {name: with_all_rows(name, own, held_out) for name, own in expected.items()}
     guessing = {it: best_guess(it, bootstrap.class_shares, objective.positive) for it in METRICS}
     beats_guessing = _beats_guessing(bootstrap, chosen, expected, guessing)
 
