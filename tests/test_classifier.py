@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,7 @@ def test_pandas_and_polars_agree_on_text_dates_and_gaps():
     np.testing.assert_allclose(found, wanted)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="joblib itself hangs under Wine")
 def test_cross_validates_in_a_pipeline_in_other_processes():
     pipeline = make_pipeline(StandardScaler(), quick())
     assert cross_val_score(pipeline, X, CODES, cv=2, n_jobs=2).min() > 0.9

@@ -12,7 +12,9 @@ def test_the_main_commands(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    frame = reviews(120).assign(seen=[f"2024-03-{at % 28 + 1:02}T09:00+02:00" for at in range(120)])
+    frame = reviews(120).assign(
+        seen=[f"2024-03-{at % 28 + 1:02}T09:00+0{at % 2}:00" for at in range(120)]
+    )
     frame.replace("good", "très bon").to_csv(tmp_path / "my table.csv", index=False)
     run("explore", "my table.csv", "--out", "look")
     printed = run("compare", "my table.csv", "--out", "my run")

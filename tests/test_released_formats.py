@@ -11,6 +11,7 @@ from support.examples import command
 import tepal
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")  # of the model; its study and record have format 1
 
 
 def test_a_damaged_or_newer_model_is_refused(tmp_path):
@@ -56,3 +57,13 @@ def test_format_1_reads_percentages_durations_and_zones_as_it_did(saved_again, t
     assert model.predict_proba(rows)[:, 1] == pytest.approx(
         rows["p_yes"].astype(float).tolist(), abs=1e-6
     )
+
+
+def test_a_format_2_model_and_its_record_open_whole(tmp_path):
+    run, saved = tepal.load_run(FORMAT_2), pd.read_csv(FORMAT_2 / "predictions.csv")
+    found = run.model.predict_proba(FORMAT_2 / "table.csv")[:, 0]
+    assert found == pytest.approx(saved["p_a"].tolist(), abs=1e-5)
+    assert run.expected["accuracy"]["value"] == pytest.approx(0.88687, abs=1e-5)
+    assert (len(run.importances), len(run.out_of_fold)) == (11, 96)
+    report = (run.save(tmp_path) / "report.html").read_text("utf-8")
+    assert "Telling words" in report and "Not available" not in report

@@ -37,7 +37,7 @@ def test_compare_writes_every_file_and_says_what_to_type_next(tmp_path):
     folder = tmp_path / "tepal-runs/my_table-1"
     assert done.returncode == 0
     assert "of new rows right" in done.stdout
-    assert "tepal predict tepal-runs/my_table-1" in done.stdout
+    assert f"tepal predict {folder.relative_to(tmp_path)}" in done.stdout
     assert set(contents(folder)) == set(RUN_FILES)
     assert not any(str(tmp_path).encode() in data for data in contents(folder).values())
     held_out = pd.read_csv(folder / "out_of_fold.csv")

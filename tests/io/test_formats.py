@@ -13,8 +13,8 @@ from support.made_up import as_text, assert_same, inputs, planks, said, save
 
 from tepal import InputError
 from tepal.data.load import load_dataset
-from tepal.data.schema import Schema
 from tepal.io.read import read_table
+from tepal.model.manifest import Manifest
 
 COLUMNS = planks()
 ROWS = [list(COLUMNS), *zip(*COLUMNS.values(), strict=True)]
@@ -182,7 +182,9 @@ def test_a_snapshot_reads_back_as_the_same_dataset(frame, tmp_path):
     table = read_table(frame)
     options = {"target": len(table.names), "keep_every_class": True}
     first = load_dataset(table, **options)
-    again = load_dataset(save(tmp_path, table.to_parquet(), "snapshot.parquet"), **options)
+    again = load_dataset(
+        save(tmp_path, table.to_parquet(range(len(table.columns))), "snapshot.parquet"), **options
+    )
     np.testing.assert_equal(dataclasses.asdict(again), dataclasses.asdict(first))
 
 
@@ -200,5 +202,8 @@ def test_the_hash_follows_the_content():
 
 def test_a_schema_survives_json_and_a_dataset_pickling():
     dataset = load_dataset(awkward_frame(), target="kind", missing=["-1"])
-    assert Schema.from_json(json.loads(json.dumps(dataset.schema.to_json()))) == dataset.schema
+    assert (
+        Manifest.from_json(json.loads(json.dumps(Manifest(schema=dataset.schema).to_json()))).schema
+        == dataset.schema
+    )
     assert_same(pickle.loads(pickle.dumps(dataset)), dataset)

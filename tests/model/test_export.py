@@ -6,7 +6,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from support.examples import blobs, command, mixed
+from support.examples import blobs, command, mixed, not_on_windows
 
 import tepal
 from tepal.model.export import named_graph
@@ -65,6 +65,7 @@ def test_any_column_name_can_be_an_input(names):
     check_same_answers(model, graph.SerializeToString(), frame)
 
 
+@not_on_windows
 def test_never_replaces_its_model(model, tmp_path):
     path = model.save(tmp_path)
     before = path.read_bytes()

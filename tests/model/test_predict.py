@@ -291,7 +291,7 @@ def test_a_failed_prediction_loses_nothing(model, tmp_path, capsys):
         (tmp_path / "out.doc", "Unknown output format"),
     ]:
         with pytest.raises(InputError, match=message):
-            predict(tmp_path, str(faulty), output)
+            predict(tmp_path, str(faulty), output, overwrite=True)
     assert capsys.readouterr().out == ""
     assert earlier.read_text() == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"model.tepal", "out.csv", "planks.csv"}

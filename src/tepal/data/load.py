@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from tepal.arrays import Bools, Floats, Ints
-from tepal.data.audit import audit_columns, screen_columns
 from tepal.data.dataset import Dataset
+from tepal.data.inputs import Standing, choose_inputs
 from tepal.data.kinds import type_column
 from tepal.data.kinds.category import as_categories
 from tepal.data.kinds.typed import RawColumn, TypedColumn, bags_of
@@ -19,18 +19,8 @@ from tepal.data.outliers import outliers_in
 from tepal.data.roles import read_folds, read_groups, read_times, read_weights
 from tepal.data.schema import Schema, joined_marks
 from tepal.data.screen import (
-    CLASS_COPIES,
-    CONSTANT,
-    EMPTY,
-    FREE_TEXT,
-    IDENTIFIER,
-    INDEX,
-    ROW_NUMBER,
-    SUBJECT,
     TIME,
-    TOO_MANY_LEVELS,
 )
-from tepal.data.short_strings import as_structured
 from tepal.data.stated import Stated, positions
 from tepal.data.structure.detect import Structure, detect
 from tepal.data.structure.evidence import Probe, Rows, no_probe
@@ -49,8 +39,6 @@ _Result = TypeVar("_Result")
 
 _DECIMALS = {None: None, "point": ".", "comma": ","}
 _DAY_FIRST = {None: None, "day-first": True, "month-first": False}
-_NO_EVIDENCE = (EMPTY, CONSTANT, FREE_TEXT, *CLASS_COPIES)
-_TOO_VARIED = (IDENTIFIER, TOO_MANY_LEVELS)
 _MANY_ROWS = 50_000
 _ROLES = {
     "group": "names the groups",
@@ -126,9 +114,8 @@ def load_dataset(
         return cells if len(row_numbers) == len(table) else select(cells, classes.used)
 
     def typed_at(at: int) -> TypedColumn:
-        own_marks = stated.marks.get(
-            at, () if at in roles.values() else None
-        )  # a weight of 999 is one
+        # No marks at all turn off the guessing of codes: a weight of 999 is a weight.
+        own_marks = stated.marks.get(at, () if at in roles.values() else None)
         facts = (stated.marks.get(None), own_marks, stated.kinds.get(at))
         return type_column(RawColumn(table.names[at], cells_at(at), table, *facts))
 
@@ -139,31 +126,21 @@ def load_dataset(
         [at for at in range(len(table.names)) if at != target_at and at not in left_out],
         len(table),
     )
-    unnamed_first = None if table.headers[0].strip() or table.from_frame else table.names[0]
-    reasons = screen_columns(offered, classes.labels, unnamed_first)
-    reasons |= {table.names[at]: INDEX for at in index - {target_at, *left_out}}
-    kept = {table.names[at] for at in to_keep}
-    for at in stated.kinds:  # whoever gives a column's kind means it to be used
-        if reasons.get(table.names[at]) in (*_TOO_VARIED, ROW_NUMBER, FREE_TEXT):
-            del reasons[table.names[at]]
-    if keep_every_class and len(reasons) == len(offered):  # an estimator must fit whatever it gets
-        kept = set(reasons)
 
-    varied = [it for it in offered if reasons.get(it.name) in _TOO_VARIED and it.name not in kept]
-    as_texts = {it.name: text for it in varied if (text := as_structured(it, classes.labels))}
+    def find_structure(evidence: list[TypedColumn], rows: Rows) -> Structure:
+        if has_own_folds or roles.keys() & {"group", "time", "folds"}:
+            return Structure()
+        evidence = evidence + _each(typed_at, sorted(to_drop), len(table))
+        return detect(evidence, rows, probe, subjects=group is None, times=time is None)
 
-    structure, inputs = Structure(), [it for it in offered if it.name not in reasons.keys() - kept]
-    inputs += as_texts.values()
-    if inputs and not (has_own_folds or roles.keys() & {"group", "time", "folds"}):
-        evidence = [it for it in offered if reasons.get(it.name) not in _NO_EVIDENCE]
-        evidence += _each(typed_at, sorted(to_drop), len(table))
-        rows = Rows.of(inputs, classes.labels)
-        structure = detect(evidence, rows, probe, subjects=group is None, times=time is None)
-        if (names := {it.name for it in inputs}) - structure.left_out.keys():
-            reasons |= {name: why for name, why in structure.left_out.items() if name in names}
-    offered = [as_texts.get(it.name, it) for it in offered]
-    reasons = {name: why for name, why in reasons.items() if name not in as_texts or why == SUBJECT}
-    audit = audit_columns(offered, classes, reasons, keep=kept, steering=structure.column)
+    standing = Standing(
+        kept={table.names[at] for at in to_keep},
+        typed={table.names[at] for at in stated.kinds},
+        index={table.names[at] for at in index},
+        unnamed_first=None if table.headers[0].strip() or table.from_frame else table.names[0],
+        needs_an_input=keep_every_class,
+    )
+    audit, structure = choose_inputs(offered, classes, standing, find_structure)
     reasons = {table.names[at]: reason for at, reason in left_out.items()} | audit.dropped
     dropped = {name: reasons[name] for name in table.names if name in reasons}
     _check_inputs(table, audit.inputs, dropped)

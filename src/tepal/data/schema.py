@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
+from zoneinfo import available_timezones
 
 import numpy as np
 
@@ -58,9 +59,14 @@ class Column:
     @property
     def is_sound(self) -> bool:
         """For a column from a file."""
-        has_zone = re.fullmatch(r"[\w/+:-]*", self.zone) is not None
+        has_zone = re.fullmatch(r"|[+-]\d\d:\d\d", self.zone) or self.zone in available_timezones()
         has_limits = all(math.isfinite(parse_number(it)) for it in self.limits)
-        return has_zone and has_limits and self.could_hold(self.low) and self.could_hold(self.high)
+        return (
+            bool(has_zone)
+            and has_limits
+            and self.could_hold(self.low)
+            and self.could_hold(self.high)
+        )
 
     @cached_property
     def grams(self) -> Bools:

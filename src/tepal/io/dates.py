@@ -5,17 +5,18 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tepal.arrays import Floats
-from tepal.io.cells import Cells, distinct, from_numpy, holds_dates, holds_text, to_numpy
+from tepal.io.cells import Cells, distinct, holds_dates, holds_text, to_numpy
 from tepal.io.words import clean
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY_SECONDS = 86_400
+_SAFE_DAYS = (-700_000, 2_900_000)  # within Python's calendar
 USUAL_LAST_YEAR = 2068  # that two digits stand for, by the POSIX rule
 _SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
 _MONTH_NAMES = (
@@ -105,10 +106,21 @@ def year_of(days: float) -> int:
 
 
 def offsets_in(zone: str, instants: Floats) -> Floats:
-    """The minutes by which a zone is ahead of UTC, at these days since 1970."""
-    seconds = np.floor(np.nan_to_num(instants) * _DAY_SECONDS).astype(np.int64)
-    clocks = pc.local_timestamp(from_numpy(seconds).cast(pa.timestamp("s", zone)))
-    offsets = (to_numpy(clocks.cast(pa.int64()), np.int64) - seconds) / 60
+    """The minutes by which a zone is ahead of UTC, at these days since 1970.
+
+    By Python's database, since Arrow has none on Windows.
+    """
+    is_fixed = zone.startswith(("+", "-"))
+    clock = datetime.strptime(zone, "%z").tzinfo if is_fixed else ZoneInfo(zone)
+
+    def at(days: Floats) -> Floats:
+        moments, codes = np.unique(np.nan_to_num(days).clip(*_SAFE_DAYS), return_inverse=True)
+        found = ((_EPOCH + timedelta(it)).astimezone(clock).utcoffset() for it in moments.tolist())
+        return np.array([it.total_seconds() / 60 if it else 0.0 for it in found])[codes]
+
+    offsets = at(np.floor(instants))
+    changes = offsets != at(np.floor(instants) + 1)  # only these days are looked at more closely
+    offsets[changes] = at(instants[changes] + 1e-9)
     return np.where(np.isnan(instants), np.nan, offsets)
 
 

@@ -75,9 +75,9 @@ def _open(source: Path | str | Upload, stack: ExitStack) -> tuple[IO[bytes], str
         file = stack.enter_context(path.open("rb"))
     except FileNotFoundError:
         raise InputError(f"There is no file at {source}. Check its name and folder.") from None
-    except IsADirectoryError:
-        raise InputError(f"{source} is a folder. Give the file that holds the table.") from None
     except OSError as error:
+        if path.is_dir():
+            raise InputError(f"{source} is a folder. Give the file that holds the table.") from None
         raise InputError(
             f"{source} cannot be opened: {error.strerror}. Check its name and permissions."
         ) from error

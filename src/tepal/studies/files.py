@@ -38,7 +38,10 @@ def read_study(path: Path) -> Study:
             f"{path.name} is damaged: it is not valid TOML ({error}). "
             "Mend that place, and save it as UTF-8."
         ) from error
-    study = parse_study(entries)
+    try:
+        study = parse_study(entries)
+    except InputError as error:
+        raise InputError(f"{path.name} is damaged, mistyped or too new. {error}") from None
     if "data" not in entries:
         raise InputError(f'{path.name} names no table. Add a line such as data = "table.csv".')
     return study
