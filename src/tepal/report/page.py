@@ -17,7 +17,9 @@ from tepal.findings import Finding
 from tepal.mentions import as_flag, spelling
 from tepal.record.diagnostics import (
     MOST_CLASSES,
+    Diagnostics,
 )
+from tepal.record.profile import DataProfile
 from tepal.record.record import Record
 from tepal.report.blocks import Section, Spec, missing
 from tepal.report.palette import class_colour
@@ -123,11 +125,13 @@ def render_template(name: str, record: Record, scripts: Sequence[str], **facts: 
 def render_report(record: Record) -> str:
     with spelling(as_flag):  # as the commands in the report are
         findings = _findings(record)
+        parts = [record.profile, *(run.diagnostics for run in record.comparisons)]
         return render_template(
             "page.html",
             record,
             ["controls.js"],
             about=[each for each in record.study.about.split("\n\n") if each.strip()],
+            shows_rows=any(isinstance(each, DataProfile | Diagnostics) for each in parts),
             size=table_sentence(record.table),
             answer=answer_of(record.comparisons[0]) if record.comparisons else None,
             warnings=[each.message for each in findings if each.serious],
