@@ -48,8 +48,9 @@ def test_compare_takes_every_option():
 @pytest.mark.parametrize("name", ["explore", "study"])
 def test_a_command_and_its_function_take_the_same_options(name):
     own = keywords(getattr(tepal, name))
-    assert own.items() <= DEFAULTS.items()
-    assert flags(name) == own.keys() & FLAGS
+    tables = {"data": None} if name == "study" else {}  # which the others take as an argument
+    assert own.items() <= (DEFAULTS | tables).items()
+    assert flags(name) == own.keys() & {*FLAGS, *tables}
 
 
 def test_the_classifier_takes_every_flag_that_is_not_about_files():
