@@ -3,7 +3,7 @@
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.data.kinds.typed import TypedColumn
+from tepal.data.kinds.typed import TypedColumn, is_whole
 from tepal.data.schema import FEWEST_ROWS
 from tepal.io import limits
 from tepal.io.words import can_mean_gap, name_words
@@ -38,10 +38,6 @@ def has_identifier_name(name: str) -> bool:
     if len(words) == 1 and words[0].removesuffix("id") in _NUMBERED_THINGS:
         return words[0].endswith("id")
     return len(words) > 1 and words[-1] in _NUMBER_WORDS and words[-2] in _NUMBERED_THINGS
-
-
-def is_whole(values: Floats) -> bool:
-    return not any((np.modf(part)[0] % 1 > 0).any() for part in (values[:100], values))
 
 
 def reason_to_drop(typed: TypedColumn, labels: Ints, *, is_unnamed_first: bool) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.data.kinds import category
-from tepal.data.kinds.typed import RawColumn, TypedColumn
+from tepal.data.kinds.typed import RawColumn, TypedColumn, is_whole
 from tepal.findings import Finding
 from tepal.io.cells import as_texts
 from tepal.io.words import name_words
@@ -33,7 +33,7 @@ def _are_scattered(values: Floats) -> bool:
 
 
 def _evidence(raw: RawColumn) -> str | None:
-    if raw.plain is not None and (np.modf(raw.plain[:100])[0] % 1 > 0).any():
+    if raw.plain is not None and not is_whole(raw.plain[:100]):
         return None
     texts = raw.texts if raw.is_text else as_texts(raw.cells.slice(0, 50))
     few = raw.few_texts if raw.is_text else [text for text in texts if text]

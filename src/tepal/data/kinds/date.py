@@ -62,8 +62,8 @@ def _is_recent(typed: TypedColumn) -> bool:
 def _last_year(raw: RawColumn, dates: Dates) -> int:
     """What two digits can stand for: the years lie together, and none is far in the future."""
     days = np.fmax(dates.day_first, dates.month_first)
-    years = np.unique(np.floor(days[~np.isnan(days)] / 365.2425) + 1970).astype(int) % 100
-    years, now = np.unique(years), datetime.date.today().year
+    years = np.unique([year_of(day) % 100 for day in np.unique(days[~np.isnan(days)]).tolist()])
+    now = datetime.date.today().year
     empty = np.diff(years, append=years[:1] + 100)
     if empty.max(initial=0) < _LEAST_EMPTY_YEARS:
         return now

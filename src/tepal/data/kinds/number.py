@@ -10,7 +10,15 @@ import numpy as np
 from tepal.arrays import Bools
 from tepal.data.kinds.gap_codes import without_gap_codes
 from tepal.data.kinds.scales import likelier, on_scale, with_scale
-from tepal.data.kinds.typed import Oddity, RawColumn, Reading, TypedColumn, with_range, with_strays
+from tepal.data.kinds.typed import (
+    Oddity,
+    RawColumn,
+    Reading,
+    TypedColumn,
+    is_whole,
+    with_range,
+    with_strays,
+)
 from tepal.data.schema import Column
 from tepal.findings import Finding
 from tepal.io.cells import Cells, holds_durations, holds_numbers, sample, select
@@ -42,7 +50,7 @@ def infer(raw: RawColumn) -> TypedColumn | None:
 
 def _serial_findings(typed: TypedColumn) -> list[Finding]:
     low, high = typed.column.low or 0, typed.column.high or 0
-    if not _SERIALS[0] < low < high < _SERIALS[1] or (typed.values % 1 > 0).any():
+    if not _SERIALS[0] < low < high < _SERIALS[1] or not is_whole(typed.values):
         return []
     message = (
         f"{quoted(typed.name)} was read as numbers, but could be a spreadsheet's dates from "

@@ -117,6 +117,10 @@ def filled_cells(cells: Cells, missing: Sequence[str] | None) -> tuple[list[str]
     return filled, np.array([index.get(text, math.nan) for text in texts])[codes]
 
 
+def is_whole(values: Floats) -> bool:
+    return not any((np.modf(part)[0] % 1 > 0).any() for part in (values[:100], values))
+
+
 def rows_by_code(values: Floats, count: int) -> Ints:
     return np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=count)
 

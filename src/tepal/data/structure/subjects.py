@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from tepal.arrays import Ints
-from tepal.data.kinds.typed import TypedColumn
-from tepal.data.screen import is_whole
+from tepal.data.bags import cells_of
+from tepal.data.kinds.typed import TypedColumn, is_whole
 from tepal.data.structure.evidence import (
     MOST_ROWS,
     Gap,
@@ -87,7 +87,7 @@ def stems_of(typed: TypedColumn) -> Iterator[Subjects]:
     for at in sorted(usable.values()):
         index: dict[str, int] = {}
         by_name = np.array([*(index.setdefault(it[at], len(index)) for it in every), np.nan])
-        codes = group_codes(by_name[np.nan_to_num(typed.values, nan=-1).astype(int)])
+        codes = group_codes(by_name[cells_of(typed.values)])
         yield Subjects(typed.name, codes, "likely", example_stem=every[0][at])
 
 
