@@ -121,3 +121,9 @@ def test_a_write_that_does_not_fit_names_the_path_and_leaves_nothing(tmp_path):
         assert f"Error: {arguments[-1]} could not be written" in done.stderr
         assert "Traceback" not in done.stderr
     assert [it.name for it in tmp_path.iterdir()] == ["run"]
+
+
+def test_a_default_folder_is_made_beside_one_of_any_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tepal-runs/new").mkdir(parents=True)
+    assert tepal.explore(out=True).folder.name == "iris-1"

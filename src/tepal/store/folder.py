@@ -99,12 +99,13 @@ def claimed(
     folder: Path | None, table: str, names: Collection[str], overwrite: bool
 ) -> Iterator[Path]:
     """A folder that no other run can write for the time being; by default a new one."""
-    wanted = (folder or RUNS / "new").absolute()
+    wanted = (folder or RUNS).absolute()
     made = [each for each in (wanted, *wanted.parents) if not each.exists()]
     check_folder(folder or RUNS, names if folder else (), overwrite or not folder)
     with writing(folder or RUNS):
         if folder is None:
-            folder = made[0] = _new_folder(table)
+            folder = _new_folder(table)
+            made.insert(0, folder)
         folder.mkdir(parents=True, exist_ok=True)
         lock = _lock(folder)
     try:
