@@ -27,7 +27,7 @@ def imbalanced(rows=600, seed=0):
     return pd.DataFrame(values, columns=["x", "y"]).assign(label=np.where(rare, "sick", "well"))
 
 
-WITHOUT_TEXT = {name for name, family in FAMILIES.items() if not family.reads_text}
+WITHOUT_TEXT = {name for name in FAMILIES if name not in ("text_linear", "sparse_logistic")}
 
 
 def test_iris_ranks_every_family_and_expects_a_high_accuracy(iris_run):

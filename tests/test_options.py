@@ -15,6 +15,7 @@ from tepal.options import (
     ExecutionOptions,
     RunOptions,
     TableOptions,
+    as_share,
     default_of,
     flags_of,
     parse_study,
@@ -62,6 +63,7 @@ def test_the_classifier_takes_every_flag_that_is_not_about_files():
         "encoding",
         "header",
         "test",
+        "id",
         "out",
         "overwrite",
         "copy_table",
@@ -119,4 +121,4 @@ def test_any_value_is_taken_or_refused_by_its_key(key, value):
     except tepal.InputError as error:
         assert key in str(error)
     else:
-        assert taken in (value, str(value)) or key == "metric"
+        assert taken in (value, str(value), as_share(value)) or key == "metric"

@@ -3,10 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, TypeVar
 
+from tepal.decision.costs import read_costs
 from tepal.errors import InputError, warn
 from tepal.events import Event, Monitor, Progress, Stage
 from tepal.execution.processes import MOST_WORKERS, core_count
@@ -48,6 +50,13 @@ def compare(
     ensembles: bool | None = None,
     metric: Metric = "log_loss",
     positive: str | int | None = None,
+    cost: Any = None,
+    flag: float | str | None = None,
+    recall: float | str | None = None,
+    precision: float | str | None = None,
+    threshold: float | str | None = None,
+    max_inputs: int | None = None,
+    id: str | int | None = None,
     folds: int | str | list[list[int | str]] | None = None,
     repeats: int | None = None,
     holdout: float | None = None,
@@ -119,7 +128,17 @@ def compare(
     metric : {"log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "mcc"}
         What the models are tuned and ranked by. The default is log loss.
     positive : str or int, optional
-        The positive class, for F1 and ROC AUC.
+        The class to find: for the threshold, the reasons, F1 and ROC AUC.
+    cost : dict, str, path or frame, optional
+        Answer at the least expected cost: `{"miss": 10, "false_alarm": 1}`, or a cost for each true
+        and predicted class, as a dict of dicts, a frame or a CSV file.
+    flag, recall, precision, threshold : float or str, optional
+        Or else set the threshold to flag that share of rows, to find that share of the positive
+        class, to be right that often when it flags, or at that probability. Give 0.05 or "5%".
+    max_inputs : int, optional
+        The saved model needs at most this many columns. Each fold chooses its own.
+    id : str or int, optional
+        A column that names the rows. It is never an input.
     folds : int, str or list, optional
         A number of folds, a column that gives them, or each fold's rows.
     repeats : int, optional
@@ -300,6 +319,8 @@ def run_study(
 ) -> Run:
     """The study's paths start at `folder`. `data` and `test` stand in for those that it names."""
     conditions.monitor.emit(Progress(Stage.LOAD))
+    runs = [replace(run, cost=read_costs(run.cost, folder)) for run in study.runs]
+    study = replace(study, runs=runs)
     return _warned(run_pipeline(study, Origins.of(study, folder, data, test), conditions))
 
 

@@ -35,6 +35,8 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     models, metric, effort, time_limit, folds, holdout, pick, store_rows, positive : optional
         What to compare and how to judge it, as for `tepal.compare`.
+    cost, flag, recall, precision, threshold, max_inputs : optional
+        The operating point, and the limit on inputs, as for `tepal.compare`.
     weight, group, time, drop, keep, missing, type, decimal, dates, outliers, scheduler : optional
         As for `tepal.compare`.
     diagnostics : bool, default=False
@@ -72,6 +74,12 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pick: str | None = None,
         store_rows: bool = False,
         positive: Any = None,
+        cost: Any = None,
+        flag: float | str | None = None,
+        recall: float | str | None = None,
+        precision: float | str | None = None,
+        threshold: float | str | None = None,
+        max_inputs: int | None = None,
         weight: str | None = None,
         group: str | None = None,
         time: str | None = None,
@@ -96,6 +104,12 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.pick = pick
         self.store_rows = store_rows
         self.positive = positive
+        self.cost = cost
+        self.flag = flag
+        self.recall = recall
+        self.precision = precision
+        self.threshold = threshold
+        self.max_inputs = max_inputs
         self.weight = weight
         self.group = group
         self.time = time
@@ -154,7 +168,7 @@ class TepalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row. Under a `metric` such as "f1" it need not be the likeliest."""
+        """The class of each row. Under a `cost` or some `metric`s, not always the likeliest."""
         rows = self._rows(X)
         model = self.run_.model
         labels = dict(zip(model.classes_, self._places, strict=True))

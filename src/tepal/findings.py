@@ -23,7 +23,7 @@ FindingKind = Literal[
     "test_overlap", "time",
     # Results
     "below_estimate", "dominant_class", "no_diagnostics", "no_signal", "not_saveable", "sampled",
-    "stores_rows", "time_limit", "unavailable",
+    "stores_rows", "target_missed", "time_limit", "unavailable",
 ]
 # fmt: on
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tepal.decision.costs import plain_costs
 from tepal.errors import InputError
 from tepal.families import BASELINE
 from tepal.mentions import option
@@ -59,6 +60,8 @@ def study_of(keywords: Mapping[str, Any]) -> Study:
     for name in {"drop", "keep", "missing", "type"} & set(options):
         if not isinstance(given := options[name], dict):
             options[name] = [given] if isinstance(given, str | int | float) else list(given)
+    if "cost" in options:
+        options["cost"] = plain_costs(options["cost"])
     if isinstance(folds := options.get("folds"), str) and folds.lstrip("-").isdecimal():
         options["folds"] = int(folds)
     if (models := options.pop("models", None)) is not None:

@@ -1,6 +1,5 @@
 """The metrics, on weighted rows. NumPy only, since `tepal evaluate` uses them too."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
 
@@ -23,6 +22,7 @@ TITLES: dict[Metric, str] = {
 DOMINANT_SHARE = 0.75  # of the rows: above it, accuracy says little
 LEAST_PROBABILITY = 1e-15
 Z = 1.959964  # standard errors on each side of a 95% interval
+_FURTHER_FIGURES = ("recall", "precision", "calibration", "cost")
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
@@ -50,6 +50,7 @@ class Evaluation:
     is_weighted: bool  # the metrics are; the counts never are
     unknown_classes: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    intervals: dict[str, Interval] = field(default_factory=dict)  # those that the rows allow
 
     @property
     def accuracy(self) -> float:
@@ -60,6 +61,7 @@ class Evaluation:
         del facts["is_weighted"]
         return {
             **facts.pop("metrics"),
+            **{it: facts["intervals"].get(it, {}).get("value") for it in _FURTHER_FIGURES},
             **facts,
             "warnings": [spell(it, style) for it in self.warnings],
         }
@@ -152,25 +154,6 @@ def compute_metrics(
         "roc_auc": area_under_roc(labels, placed, weights, positive),
     }
     return {name: None if np.isnan(value) else float(value) for name, value in values.items()}
-
-
-def evaluation_of(
-    labels: Ints,
-    predicted: Ints,
-    probabilities: Floats,
-    classes: Sequence[str],
-    *,
-    positive: int | None,
-    weights: Floats | None = None,
-) -> Evaluation:
-    known = labels >= 0
-    return Evaluation(
-        compute_metrics(labels, predicted, probabilities, positive=positive, weights=weights),
-        len(labels),
-        list(classes),
-        confusion_counts(labels[known], predicted[known], len(classes)).tolist(),
-        is_weighted=weights is not None and bool(np.ptp(weights)),
-    )
 
 
 def best_guess(metric: Metric, shares: Floats, positive: int | None) -> float:

@@ -48,6 +48,17 @@ def _text(given: Any) -> Any:
     return str(given) if type(given) in (int, float, bool) else given
 
 
+def as_share(given: Any) -> Any:
+    """From text such as `5%` or `0.05`. Anything else is left for the caller to refuse."""
+    if not isinstance(given, str):
+        return given
+    try:
+        number = float(given.strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        return given
+    return round(number / 100, 12) if "%" in given else number
+
+
 def _by_column(given: Any) -> Any:
     """A mapping from columns stands for entries such as `age=-9`."""
     if not isinstance(given, dict):
@@ -72,6 +83,11 @@ def _option(
     if isinstance(default, list):
         return field(default_factory=list, metadata=facts)
     return field(default=default, metadata=facts)
+
+
+def _share(help: str, **limits: Any) -> Any:
+    wanted = "a share between 0 and 1, such as 0.9 or 90%"
+    return _option(None, help, metavar="SHARE", tidy=as_share, wanted=wanted, gt=0, **limits)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +154,22 @@ class RunOptions:
     metric: Metric = _option(
         "log_loss", "log_loss, accuracy, balanced_accuracy, f1, roc_auc or mcc.", tidy=_metric
     )
-    positive: str | None = _option(None, "The positive class, for F1 and ROC AUC.", tidy=_text)
+    positive: str | None = _option(None, "The class to find.", tidy=_text)
+    cost: str | dict[str, Any] | None = _option(
+        None,
+        "Answer at least cost: miss=10,false_alarm=1, or a CSV file of true × predicted class.",
+        wanted="costs such as miss=10,false_alarm=1, or a file of them",
+    )
+    flag: float | None = _share("Flag this share of rows as positive, such as 5%.", lt=1)
+    recall: float | None = _share("Find this share of the positive rows.", le=1)
+    precision: float | None = _share("Have this share of the flagged rows be positive.", le=1)
+    threshold: float | None = _share("Flag a row from this probability up.", lt=1)
+    max_inputs: int | None = _option(
+        None, "Save a model that needs at most N columns.", metavar="N", ge=1
+    )
+    id: str | None = _option(
+        None, "A column that names the rows. It is never an input.", metavar="COLUMN", tidy=_text
+    )
     weight: str | None = _option(
         None, "A column of row weights, or `balanced`.", explore=True, tidy=_text
     )
@@ -210,6 +241,7 @@ class ExecutionOptions:
 
 
 TABLE_KEYS = tuple(each.name for each in fields(TableOptions))
+AIMS = ("cost", "flag", "recall", "precision", "threshold")  # each sets the operating point
 
 
 def flags_of(*kinds: Any) -> list[Field[Any]]:

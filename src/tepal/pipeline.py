@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tepal.data.structure.evidence import Probe
+from tepal.decision.apply import ruled_archive
 from tepal.diagnostics.diagnose import diagnose, with_profile
 from tepal.diagnostics.sample import DataSample
 from tepal.errors import Cancelled
@@ -16,13 +17,17 @@ from tepal.events import ModelSaved, Monitor, Progress, Stage
 from tepal.execution.context import SearchContext, open_workers
 from tepal.execution.memory import affordable, free_bytes
 from tepal.execution.processes import default_count, idle_bytes, stop_idle
+from tepal.model.predictor import Model
 from tepal.options import Study
+from tepal.report.card import render_card
 from tepal.report.page import render_report
 from tepal.run import Exploration, Run
 from tepal.search.result import SearchResult
 from tepal.search.search import search
 from tepal.store.files import (
+    CARD,
     EXPLORATION_FILES,
+    REPORT,
     RUN_FILES,
     Destination,
     update_record,
@@ -85,9 +90,13 @@ def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
             started = time.monotonic()
 
         model = trained[0][1].model
+        if comparisons[0].decision:
+            model = Model(ruled_archive(model.archive, comparisons[0]))
         record = with_comparisons(table_record(study, origins, tables[0]), plans, comparisons)
         if destination:
-            folder = write_run(destination, record, origins, model.archive, report=None)
+            folder = write_run(
+                destination, record, origins, model.archive, {CARD: render_card(record)}
+            )
 
         with _keeping_the_model(folder):
             if folder:
@@ -108,7 +117,7 @@ def explore_table(study: Study, origins: Origins, destination: Destination | Non
     if destination is None:
         return Exploration(record, origins, None)
     with destination.claimed(record.table.name, EXPLORATION_FILES) as own:
-        folder = write_run(own, record, origins, None, render_report(record))
+        folder = write_run(own, record, origins, None, {REPORT: render_report(record)})
     return Exploration(record, origins, folder)
 
 

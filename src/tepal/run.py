@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tepal.decision.redecide import redecided
 from tepal.errors import warn
 from tepal.findings import Finding
 from tepal.mentions import spell
@@ -22,15 +23,18 @@ from tepal.record.diagnostics import (
     PermutationImportance,
 )
 from tepal.record.record import Record
+from tepal.report.card import render_card
+from tepal.report.equation import coefficient_rows
 from tepal.report.notebook import render_notebook
 from tepal.report.page import render_report
 from tepal.report.summary import table_sentence, verdict_sentence
-from tepal.store.files import EXPLORATION_FILES, RUN_FILES, Destination, write_run
+from tepal.store.files import CARD, EXPLORATION_FILES, REPORT, RUN_FILES, Destination, write_run
 from tepal.store.origin import Origins
 from tepal.store.record_file import read_record
 from tepal.store.result import (
     candidate_rows,
     figures_of,
+    hard_row_columns,
     leaderboard_rows,
     out_of_fold_columns,
     result_json,
@@ -68,7 +72,8 @@ class Exploration:
     @property
     def validation(self) -> dict[str, str | None]:
         """The `kind` of folds ("shuffled", "group", "time" or "given"), and their `column`."""
-        return dict(self.to_json()["validation"])
+        folds = self.record.table.validation
+        return {"kind": folds.kind, "column": folds.column}
 
     def to_json(self) -> dict[str, Any]:
         """The contents of `result.json`, without its list of `files`."""
@@ -99,9 +104,13 @@ class Exploration:
         """
         path, model = None if folder is None else expanded(folder), self._archive
         destination = Destination(path, overwrite, copy_table and model is not None)
-        names, report = RUN_FILES if model else EXPLORATION_FILES, render_report(self.record)
+        names, pages = (
+            RUN_FILES if model else EXPLORATION_FILES,
+            {REPORT: render_report(self.record)},
+        )
+        pages |= {CARD: render_card(self.record)} if model else {}
         with destination.claimed(self.record.table.name, names) as own:
-            written = write_run(own, self.record, self._origins, model, report)
+            written = write_run(own, self.record, self._origins, model, pages)
         if model and model.manifest.holds_rows:
             warn(rows_warning(model.manifest.holds_rows))
         return written
@@ -178,7 +187,66 @@ class Run(Exploration):
     @property
     def out_of_fold(self) -> "pd.DataFrame":
         """The chosen model's held-out prediction for each `row` and `repeat`."""
-        columns, classes = out_of_fold_columns(self._first), self.model.classes_
+        return self._rows(out_of_fold_columns(self._first))
+
+    @property
+    def hard_rows(self) -> "pd.DataFrame":
+        """Every row that looks unlike its class (`kind` "hard"), then every "unsure" one."""
+        return self._rows(hard_row_columns(self._first))
+
+    @property
+    def coefficients(self) -> "pd.DataFrame | None":
+        """A linear model's log-odds `coefficient` and `odds_ratio` for each `input` and `term`.
+
+        They are in the table's own units, for `class` as `against` another. None for other models.
+        """
+        rows = coefficient_rows(self._first)
+        return _frame(rows) if rows else None
+
+    @property
+    def decision(self) -> dict[str, Any] | None:
+        """The `threshold`, and figures for `flagged`, `precision`, `recall` and `cost`; or None."""
+        return self._first.decision.to_json() if self._first.decision else None
+
+    def decide(
+        self,
+        *,
+        cost: Any = None,
+        flag: float | str | None = None,
+        recall: float | str | None = None,
+        precision: float | str | None = None,
+        threshold: float | str | None = None,
+        positive: str | int | None = None,
+    ) -> "Run":
+        """The same run at another operating point. Trains nothing, and writes nothing.
+
+        Parameters
+        ----------
+        cost, flag, recall, precision, threshold : optional
+            Exactly one, as for `tepal.compare`.
+        positive : str or int, optional
+            The class to find. By default the run's.
+
+        Returns
+        -------
+        Run
+
+        Examples
+        --------
+        >>> import tepal
+        >>> run = tepal.compare("iris", models="lda").decide(recall=0.95, positive="virginica")
+        >>> run.decision["recall"]["value"] > 0.9
+        True
+        """
+        given = {name: it for name, it in locals().items() if name != "self"}
+        record, archive = redecided(self.record, self.model.archive, given)
+        for finding in record.findings:
+            if finding.kind == "target_missed":
+                warn(finding.message)
+        return Run(record, self._origins, None, Model(archive))
+
+    def _rows(self, columns: dict[str, Any]) -> "pd.DataFrame":
+        classes = self.model.classes_
         return _frame(columns | {name: classes[columns[name]] for name in ("class", "predicted")})
 
     @property

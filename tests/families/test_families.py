@@ -27,6 +27,7 @@ SMALL_NETWORK = {"layers": [8], "batch_size": 32}
 # For each family, settings that share one fit.
 SHARED = {
     "logistic": combinations(C=[0.01, 1, 30]),
+    "sparse_logistic": combinations(C=[1, 10]),
     "lda": combinations(shrinkage=[0.001, 0.5]),
     "qda": combinations(reg_param=[0.01, 0.5]),
     "naive_bayes": combinations(var_smoothing=[0.001, 0.3]),

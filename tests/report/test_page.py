@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from support.examples import loans
 from support.viewer import card, cells, drawn_texts, empty_charts, overflows, viewing
 
 import tepal
@@ -35,6 +36,7 @@ def test_every_chart_of_every_model_has_marks(page, run):
 
 
 def test_charts_wait_until_they_near_the_screen(page):
+    page.locator("#data h2").scroll_into_view_if_needed()
     page.locator("#data .plot[data-drawn]").first.wait_for()
     assert page.locator("#why .plot[data-drawn]").count() == 0
 
@@ -108,6 +110,7 @@ def test_a_figure_saves_as_svg_and_png(page):
 
 
 def test_the_theme_button_repaints_the_charts(page):
+    page.locator("#data h2").scroll_into_view_if_needed()
     label = card(page, "Classes").first.locator(".role-mark text").first
     light = label.get_attribute("fill")
     page.click("#theme")
@@ -124,7 +127,7 @@ def test_a_phone_needs_no_sideways_scrolling(browser, html, tmp_path):
 
 def test_printing_draws_the_charts_that_were_never_seen(page):
     page.pdf()
-    assert page.locator("#why .plot[data-drawn]").count() == 2
+    assert page.locator("#why .plot[data-drawn]").count() == page.locator("#why .plot").count() > 2
 
 
 def test_a_fault_in_one_section_leaves_the_others(run, monkeypatch, as_for_users):
@@ -158,3 +161,23 @@ def test_a_notebook_shows_the_main_charts(browser, run, tmp_path):
         ]
         assert frame.evaluate("document.body.scrollHeight <= innerHeight + 1")
         assert run.winner in page.inner_text("table")
+
+
+def test_the_slider_moves_the_counts_and_the_cost(browser, tmp_path):
+    run = tepal.compare(loans(), "status", models="lda", cost="miss=10,false_alarm=1")
+    with viewing(browser, render_report(run.record), tmp_path) as page:
+
+        def figures():
+            return [
+                float(it.replace(",", "")) for it in page.locator(".slider b").all_inner_texts()
+            ]
+
+        threshold, flagged, found, alarms, cost = figures()
+        assert threshold == pytest.approx(1 / 11, abs=1e-4) and abs(flagged - found - alarms) <= 1
+        assert cost == pytest.approx(1000 * run.decision["cost"]["value"], rel=0.05)
+        page.get_by_label("Threshold").press("Home")
+        bad = (loans()["status"] == "bad").sum()
+        assert figures()[1:] == [0, 0, 0, 10 * bad]
+        page.get_by_label("A miss costs").fill("2,5")
+        assert figures()[-1] == pytest.approx(2.5 * bad, abs=0.5)
+        assert empty_charts(page, "#why") == []

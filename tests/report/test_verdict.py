@@ -40,7 +40,7 @@ def test_a_rare_class_has_a_clear_importance_and_is_not_called_mislabelled():
     run = tepal.compare(rare(), "label", models="lda,logistic")
     assert (run.importances["input"][0], run.importances["low"][0] > 0) == ("tell", True)
     assert run.record.comparisons[0].diagnostics.chosen.hard_rows.worst == []
-    assert "They miss most rows of &#39;bad&#39;" in render_report(run.record)
+    assert "is wrong for most rows of &#39;bad&#39;" in render_report(run.record)
 
 
 def test_iris_intervals_stop_short_of_the_ends(iris_run):

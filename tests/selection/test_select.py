@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, t
 
 from tepal.metrics import Interval
-from tepal.selection.intervals import for_a_period, interval, t_quantile, wilson, with_all_rows
+from tepal.scoring.intervals import for_a_period, interval, t_quantile, wilson, with_all_rows
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.select import select
 from tepal.selection.tuning import EnsembleConfig, Objective

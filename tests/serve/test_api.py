@@ -101,8 +101,26 @@ def test_petals_drive_an_iris_answer(iris):
     assert sum(it["effect"] for it in answer["drivers"]) == pytest.approx(1, abs=0.05)
 
 
-def test_a_blank_input_drives_nothing(iris):
-    assert iris.explain(dict.fromkeys(SETOSA))["drivers"] == []
+def test_drivers_are_those_of_python_and_add_up_with_blanks_too(iris, iris_file):
+    row = VIRGINICA | {"petal_length": None}
+    answer, effects = iris.explain(row), tepal.load(iris_file).explain([row]).iloc[0]
+    drivers = {it["input"]: it["effect"] for it in answer["drivers"]} | {"base": answer["base"]}
+    assert drivers == pytest.approx(effects.to_dict()) and drivers["petal_length"] > 0.1
+    assert sum(drivers.values()) == pytest.approx(answer["probabilities"][answer["towards"]])
+
+
+def test_sets_reasons_checks_and_subgroups_are_served(iris):
+    assert iris.predict(SETOSA, path="/predict?coverage=0.9").json()["predictions"][0][
+        "possible"
+    ] == ["setosa"]
+    assert iris.predict(SETOSA, path="/predict?coverage=0.9999").status_code == 422
+    table = pd.DataFrame([SETOSA] * 40).assign(species="setosa", plot=list("ab") * 20)
+    files = {"file": table.to_csv(index=False).encode()}
+    options = {"explain": 1, "coverage": "90%", "columns": "plot,possible,reason_1"}
+    text = iris.client.post("/predict/file", params=options, files=files).text
+    assert text.startswith("plot,possible,reason_1\na,setosa,petal_")
+    assert len(iris.client.post("/check/file", files=files).json()["shifted"]) == 4
+    assert iris.client.post("/evaluate/file?by=plot", files=files).json()["by"]["a"]["rows"] == 20
 
 
 def test_ordinary_values_in_an_odd_mix_are_unusual(iris):

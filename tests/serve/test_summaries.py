@@ -11,8 +11,7 @@ from tepal.data.schema import Column, Schema
 from tepal.model.archive import Archive
 from tepal.model.manifest import Manifest
 from tepal.model.profile import ClassDistances, profile_of
-from tepal.serve.description import saved_profile
-from tepal.serve.explain import Explainer
+from tepal.serve.explain import Drivers
 from tepal.serve.iris import flower_of
 from tepal.serve.pictures import find_pictures
 
@@ -56,7 +55,7 @@ def test_training_rows_are_within_reach():
 def test_model_saved_without_summaries_is_still_explained(iris_file):
     archive = tepal.load(iris_file).archive
     model = tepal.Model(Archive(Manifest(schema=archive.manifest.schema), archive.graph))
-    assert len(Explainer(model, saved_profile(model)).explain(SETOSA)["drivers"]) == 4
+    assert len(Drivers(model).of(next(model.score([SETOSA])))["drivers"]) == 4
 
 
 @pytest.mark.parametrize(

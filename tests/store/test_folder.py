@@ -31,7 +31,7 @@ def test_a_file_that_tepal_did_not_write_is_never_replaced(tmp_path):
 def test_a_failure_while_writing_leaves_the_earlier_run_whole(tmp_path, monkeypatch):
     run = tepal.compare(models=["lda"], out=tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr("tepal.store.tables._out_of_fold", lambda run: 1 / 0)
+    monkeypatch.setattr("tepal.store.tables.out_of_fold_columns", lambda run: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run.save(tmp_path, overwrite=True)
     assert contents(tmp_path) == before

@@ -78,9 +78,9 @@ def test_the_record_holds_no_pickle_and_only_the_rows_that_are_drawn(tmp_path):
     assert sum(f'"town {code}"' in text for code in range(300)) < 40
     assert sum(repr(value) in text for value in frame["x"]) < 200  # first, hard and outlying rows
     per_row = [array for array in arrays if array.size >= 6000 and array.dtype.kind == "f"]
-    assert [array.shape for array in per_row] == [
-        run.record.comparisons[0].out_of_fold.probabilities.shape
-    ]
+    # The out-of-fold and the cross-fitted probabilities, and the rows' weights.
+    shape = run.record.comparisons[0].out_of_fold.probabilities.shape
+    assert sorted(array.shape for array in per_row) == [shape, shape, (6000,)]
 
 
 def rewritten(folder, change):
@@ -104,7 +104,7 @@ def pickled(entries):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (edit(b'"format":1', b'"format":99'), "Upgrade"),
+        (edit(b'"format":2', b'"format":99'), "Upgrade"),
         (edit(b'"winner"', b'"loser"'), "damaged"),
         (edit(b'"first_rows"', b'"last_rows"'), "damaged"),
         (edit(b"{", b"["), "damaged"),

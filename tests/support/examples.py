@@ -50,6 +50,21 @@ def mixed(rows=160, classes=3, seed=0):
     return frame
 
 
+def loans(rows=1000, seed=0):
+    """About 7% are bad. The class depends on `rate`, `income` and `home`, and not on `age`."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "income": random.lognormal(10, 0.5, rows).round(),
+            "rate": random.normal(12, 3, rows).round(2),
+            "age": random.integers(20, 70, rows),
+            "home": random.choice(["rent", "own", "other"], rows, p=[0.5, 0.4, 0.1]),
+        }
+    )
+    odds = 0.4 * (frame["rate"] - 12) - frame["income"] / 30_000 - (frame["home"] == "own") - 2
+    return frame.assign(status=np.where(odds + random.logistic(size=rows) > 0, "bad", "good"))
+
+
 def subjects(count=30, each=8, mixed=False, seed=0):
     """Each subject has its own look, and a class that has nothing to do with it."""
     random, subject = np.random.default_rng(seed), np.arange(count * each) // each

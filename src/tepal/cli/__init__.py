@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 import tepal
+from tepal.cli.judge import check, evaluate
 from tepal.cli.listings import models
-from tepal.cli.predict import evaluate, predict
+from tepal.cli.predict import predict
 from tepal.cli.serve import export, serve
 from tepal.cli.terminal import tell
-from tepal.cli.train import compare, explore, report, study
+from tepal.cli.train import compare, decide, explore, report, study
 from tepal.errors import InputError, RunError, TepalWarning, is_debugging
 from tepal.mentions import as_flag, spelling
 
@@ -40,7 +41,19 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for command in (compare, explore, predict, evaluate, serve, study, report, export, models):
+    for command in (
+        compare,
+        explore,
+        decide,
+        predict,
+        evaluate,
+        check,
+        serve,
+        study,
+        report,
+        export,
+        models,
+    ):
         app.command()(command)
     return app
 

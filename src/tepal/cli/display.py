@@ -90,7 +90,7 @@ def _figures(figures: "dict[str, Figure]") -> Table:
 
 
 def _show_comparison(out: Console, record: "Record") -> None:
-    from tepal.report.summary import further_sentences, leaderboard_key, verdict_sentence
+    from tepal.report.summary import leaderboard_key
 
     run = record.comparisons[0]
     out.print("", _leaderboard(run), "", sep="\n", soft_wrap=False)
@@ -100,27 +100,48 @@ def _show_comparison(out: Console, record: "Record") -> None:
     if record.figures:
         out.print(_figures(record.figures), soft_wrap=False)
     out.print()
+    _show_verdict(out, run)
+
+
+def _show_verdict(out: Console, run: "Comparison") -> None:
+    from tepal.report.summary import further_sentences, verdict_sentence
+
     out.print(_text(verdict_sentence(run), "bold"))
     for sentence in further_sentences(run):
         out.print(_text(sentence))
 
 
+def show_decision(record: "Record", folder: Path) -> None:
+    out = Console(soft_wrap=True)
+    _show_verdict(out, record.comparisons[0])
+    _show_ending(out, record, folder)
+
+
 def show(record: "Record", folder: Path) -> None:
     from tepal.report.summary import table_sentence
-    from tepal.store.folder import earlier_files
 
-    out, warnings = Console(soft_wrap=True), Console(stderr=True, soft_wrap=True)
+    out = Console(soft_wrap=True)
     out.print(_text(table_sentence(record.table), "bold"))
     for finding in record.findings:
         if not finding.serious:
             out.print(_text(f"- {finding.message}"))
     if record.comparisons:
         _show_comparison(out, record)
+    _show_ending(out, record, folder)
+
+
+def _show_ending(out: Console, record: "Record", folder: Path) -> None:
+    from tepal.store.folder import earlier_files
+
+    warnings = Console(stderr=True, soft_wrap=True)
     for finding in record.findings:
         if finding.serious:
             warnings.print(_text(f"Warning: {finding.message}", "bold yellow"))
     out.print(_text(""), _text(f"Report:   {folder / 'report.html'}"), sep="\n")
     if record.comparisons:
+        if (run := record.comparisons[0]).suggested:
+            aim = f"--flag {100 * run.suggested.shares[run.positive or 0]:.2g}%"
+            out.print(_text(f"Decide:   tepal decide {shell_word(str(folder))} {aim}"))
         out.print(_text(f"Predict:  tepal predict {shell_word(str(folder))} NEW_ROWS.csv"))
         out.print(_text(f"Serve:    tepal serve {shell_word(str(folder))}"))
     for copy in (name for name in earlier_files(folder) if name.startswith("table.")):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from tepal.mentions import as_flag
-from tepal.options import default_of
+from tepal.options import as_share, default_of
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -28,11 +28,12 @@ _TYPED_AS: dict[Any, Any] = {
 def _parameter(definition: Field[Any]) -> inspect.Parameter:
     facts, default = definition.metadata, default_of(definition)
     flag = Option(as_flag(definition.name), help=facts["help"], metavar=facts["metavar"])
+    typed = str | None if facts["tidy"] is as_share else _TYPED_AS.get(definition.type, str | None)
     return inspect.Parameter(
         definition.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=None if default == [] else default,
-        annotation=Annotated[_TYPED_AS.get(definition.type, str | None), flag],
+        annotation=Annotated[typed, flag],
     )
 
 

@@ -1,4 +1,4 @@
-"""The commands that read a table: `compare`, `explore` and `study`; and `report`."""
+"""The commands that read a table: `compare`, `explore` and `study`; and `decide` and `report`."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,8 @@ import tepal
 from tepal.cli.flags import with_flags
 from tepal.cli.listings import list_studies
 from tepal.cli.terminal import tell
-from tepal.options import ExecutionOptions, RunOptions, TableOptions, flags_of
+from tepal.errors import InputError
+from tepal.options import AIMS, ExecutionOptions, RunOptions, TableOptions, flags_of
 from tepal.paths import expanded
 from tepal.startup import load
 
@@ -30,6 +31,12 @@ _File = Annotated[
     ),
 ]
 _Open = Annotated[bool, Option("--open", help="Open the report in a browser.")]
+_Run = Annotated[Path, Argument(metavar="RUN", help="The folder that a run wrote.")]
+_DECIDE_FLAGS = [
+    it
+    for it in flags_of(RunOptions, ExecutionOptions)
+    if it.name in (*AIMS, "positive", "out", "overwrite")
+]
 _EXPLORE_FLAGS = [it for it in flags_of(RunOptions, ExecutionOptions) if it.metadata["explore"]]
 
 
@@ -100,8 +107,24 @@ def study(
     )
 
 
+@with_flags(_DECIDE_FLAGS)
+def decide(run: _Run, *, open_report: _Open = False, **options: Any) -> None:
+    """Copy a run with another operating point. Trains nothing."""
+    from tepal.cli.display import show_decision
+
+    load("tepal.run")
+    out, overwrite = options.pop("out"), options.pop("overwrite")
+    if not isinstance(saved := tepal.load_run(run), tepal.Run):
+        raise InputError(f"{run} holds no model. Give a folder that `tepal compare` wrote.")
+    decided = saved.decide(**options)
+    folder = decided.save(out, overwrite=overwrite)
+    show_decision(decided.record, folder)
+    if open_report:
+        _open(folder / "report.html")
+
+
 def report(
-    run: Annotated[Path, Argument(metavar="RUN", help="The folder that a run wrote.")],
+    run: _Run,
     open_report: _Open = False,
 ) -> None:
     """Write a run's report.html again, from its folder alone. Trains nothing."""

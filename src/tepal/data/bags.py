@@ -86,6 +86,11 @@ def cells_of(codes: Floats) -> Ints:
     return np.nan_to_num(codes, nan=-1).astype(np.int64)
 
 
+def bags_among(bags: BagsByInput, kept: Ints) -> BagsByInput:
+    """For a table of only those inputs."""
+    return {place: bags[at] for place, at in enumerate(kept.tolist()) if at in bags}
+
+
 def without_texts(bags: BagsByInput) -> BagsByInput:
     return {at: Bags(own.units, own.terms) for at, own in bags.items()}
 

@@ -1,9 +1,9 @@
 """A table after its audit: typed inputs, classes, and what the folds must respect."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tepal.arrays import Bools, Floats, Ints
-from tepal.data.bags import BagsByInput
+from tepal.data.bags import BagsByInput, bags_among
 from tepal.data.schema import Schema
 from tepal.findings import Finding
 
@@ -31,5 +31,17 @@ class Dataset:
     weights: Floats | None = None  # positive
     fold_column: str | None = None
     given_folds: Ints | None = None  # from that column, coded from 0
+    id_column: str | None = None
+    ids: list[str] | None = None  # its cells
     dropped: dict[str, str] = field(default_factory=dict)  # column: reason
     findings: tuple[Finding, ...] = ()
+
+    def with_inputs(self, kept: Ints) -> "Dataset":
+        columns = tuple(self.schema.columns[at] for at in kept)
+        return replace(
+            self,
+            schema=replace(self.schema, columns=columns),
+            values=self.values[:, kept],
+            outliers=self.outliers[:, kept],
+            bags=bags_among(self.bags, kept),
+        )

@@ -28,7 +28,7 @@ from tepal.data.structure.repeats import with_repeats
 from tepal.data.target import choose_target, read_classes
 from tepal.errors import InputError
 from tepal.findings import Finding
-from tepal.io.cells import select
+from tepal.io.cells import as_texts, select
 from tepal.io.read import Table, read_table
 from tepal.io.words import clean
 from tepal.mentions import option
@@ -65,6 +65,7 @@ def load_dataset(
     time: str | None = None,
     weight: str | None = None,
     folds: str | None = None,
+    id: str | None = None,
     keep_every_class: bool = False,
     has_own_folds: bool = False,
     probe: Probe = no_probe,
@@ -87,15 +88,17 @@ def load_dataset(
         role: table.position(column, role) for role, column in asked.items() if column is not None
     }
     to_drop, to_keep = positions(table, drop, "drop"), positions(table, keep, "keep")
+    id_at = None if id is None else table.position(id, "id")
+    unused = dict.fromkeys(to_drop, "drop") | ({} if id_at is None else {id_at: "id"})
     findings = [it for it in table.findings if it.kind != "blank_rows"]
     findings += _renaming_findings(table)
     index = {at for at, name in enumerate(table.headers) if name in table.index}
     if target is None:
-        target_at, finding = choose_target(table, {*to_drop, *to_keep, *index, *roles.values()})
+        target_at, finding = choose_target(table, {*unused, *to_keep, *index, *roles.values()})
         findings.append(finding)
     else:
         target_at = table.position(target, "target")
-    _check_roles(table, target_at, roles, to_drop, to_keep)
+    _check_roles(table, target_at, roles, unused, to_keep)
 
     used = np.ones(len(table), bool)
     if "weight" in roles:
@@ -119,7 +122,7 @@ def load_dataset(
         facts = (stated.marks.get(None), own_marks, stated.kinds.get(at))
         return type_column(RawColumn(table.names[at], cells_at(at), table, *facts))
 
-    left_out = dict.fromkeys(to_drop, f"was named in {option('drop')}")
+    left_out = {at: f"was named in {option(role)}" for at, role in unused.items()}
     left_out |= {at: _ROLES[role] for role, at in roles.items() if at not in to_keep}
     offered = _each(
         typed_at,
@@ -130,7 +133,7 @@ def load_dataset(
     def find_structure(evidence: list[TypedColumn], rows: Rows) -> Structure:
         if has_own_folds or roles.keys() & {"group", "time", "folds"}:
             return Structure()
-        evidence = evidence + _each(typed_at, sorted(to_drop), len(table))
+        evidence = evidence + _each(typed_at, sorted(unused), len(table))
         return detect(evidence, rows, probe, subjects=group is None, times=time is None)
 
     standing = Standing(
@@ -199,6 +202,8 @@ def load_dataset(
         fold_column=role_names.get("folds"),
         weights=steered("weight", read_weights),
         given_folds=steered("folds", read_folds),
+        id_column=None if id_at is None else table.names[id_at],
+        ids=None if id_at is None else as_texts(cells_at(id_at)),
         dropped=dropped,
         findings=tuple(dict.fromkeys(findings)),
     )
@@ -241,14 +246,14 @@ def _check_size(table: Table) -> None:
 
 
 def _check_roles(
-    table: Table, target: int, roles: dict[str, int], drop: set[int], keep: set[int]
+    table: Table, target: int, roles: dict[str, int], unused: dict[int, str], keep: set[int]
 ) -> None:
-    if both := drop & keep:
-        names = named(table.names[at] for at in sorted(both))
+    for at in sorted(unused.keys() & keep):
         raise InputError(
-            f"{names} is in both {option('drop')} and {option('keep')}. Remove it from one of them."
+            f"{quoted(table.names[at])} is in both {option(unused[at])} and {option('keep')}. "
+            "Remove it from one of them."
         )
-    for role, at in [*roles.items(), *(("drop", at) for at in drop)]:
+    for role, at in [*roles.items(), *((role, at) for at, role in unused.items())]:
         if at == target:
             raise InputError(
                 f"{quoted(table.names[at])} is the class, so {option(role)} cannot name it too. "

@@ -11,6 +11,8 @@ from threadpoolctl import threadpool_limits
 from tepal.arrays import Ints
 from tepal.data.dataset import Dataset
 from tepal.diagnostics.data_profile import profile_table
+from tepal.diagnostics.effects import input_effects
+from tepal.diagnostics.input_selection import input_selection
 from tepal.diagnostics.learning_curve import learning_curve
 from tepal.diagnostics.performance import (
     Predictions,
@@ -24,9 +26,9 @@ from tepal.diagnostics.probe import Probe, fit_probes
 from tepal.diagnostics.refits import refits
 from tepal.diagnostics.regions import Plane, planes_of
 from tepal.diagnostics.sample import DataSample, scatter_of
+from tepal.diagnostics.subgroups import subgroups_of
 from tepal.errors import is_debugging
 from tepal.execution.context import SearchContext
-from tepal.families import BASELINE
 from tepal.reasons import Failed
 from tepal.record.comparison import Comparison
 from tepal.record.diagnostics import ChosenModelDiagnostics, Diagnostics
@@ -63,17 +65,22 @@ def _plane_points(dataset: Dataset, held_out: Predictions, plane: Plane) -> Ints
 def _diagnostics(
     context: SearchContext,
     final: FinalModel,
+    run: Comparison,
     table: DataSample,
     *,
     is_saved: bool,
-    is_over_seeds: bool,
     with_fits: bool,
 ) -> Diagnostics:
     plan, dataset = final.plan, final.plan.dataset
     planes = planes_of(table)
-    probes: list[Probe[Any]] = [refits(final, planes, is_over_seeds=is_over_seeds)]
+    probes: list[Probe[Any]] = [refits(final, planes, is_over_seeds=bool(run.over_seeds))]
     if is_saved:
-        probes = [permutation_importance(final, table), learning_curve(final), *probes]
+        probes = [
+            permutation_importance(final, table),
+            learning_curve(final),
+            input_selection(final),
+            *probes,
+        ]
     deadline = context.deadline - closing_seconds(plan.shape)
     fits = fit_probes(context, final.found.candidates, probes, deadline if with_fits else None)
     *of_chosen, refitted = (probe.read(own) for probe, own in zip(probes, fits, strict=True))
@@ -81,23 +88,31 @@ def _diagnostics(
     places = scored_places(final)
     chosen = predictions_of(final, final.ensemble, places)
     points = [_plane_points(dataset, chosen, plane) for plane in planes]
-    performance, answers = {}, {}
-    for ranked in final.selection.ranking:
-        held_out = predictions_of(final, ranked.ensemble, places)
-        performance[ranked.name] = performance_of(held_out, plan.objective.positive, points)
-        if ranked.ensemble.pooling == "single" and ranked.name != BASELINE:
-            answers[ranked.name] = held_out.predicted
-    hard = hard_rows(table, chosen, np.array(list(answers.values()) or [chosen.predicted]))
+    performance = {
+        it.name: performance_of(predictions_of(final, it.ensemble, places), run.positive, points)
+        for it in final.selection.ranking
+    }
+    of_saved = None
+    if is_saved:
+        importance, curve, selection = of_chosen
+        of_saved = ChosenModelDiagnostics(
+            importance,
+            curve,
+            hard_rows(table, plan.folds.rows, run.out_of_fold),
+            input_effects(final, table, importance) if with_fits else [],
+            subgroups_of(plan, run, table, chosen),
+            selection,
+        )
     return Diagnostics(
         scored_rows=len(places),
-        inputs=len(dataset.schema.columns),
+        inputs=len(final.inputs),
         planes=[
             scatter_of(dataset, [plane.across, plane.up], chosen.rows[own])
             for plane, own in zip(planes, points, strict=True)
         ],
         performance=performance,
         refits=refitted,
-        chosen=ChosenModelDiagnostics(of_chosen[0], of_chosen[1], hard) if is_saved else None,
+        chosen=of_saved,
     )
 
 
@@ -112,9 +127,9 @@ def diagnose(
             _diagnostics,
             replace(context, deadline=deadline),
             final,
+            run,
             table,
             is_saved=not runs,
-            is_over_seeds=bool(run.over_seeds),
             with_fits=with_fits,
         )
         runs.append(replace(run, diagnostics=_attempt(work)))

@@ -12,10 +12,10 @@ from tepal.metrics import DOMINANT_SHARE
 from tepal.options import Metric
 from tepal.reasons import Reason, Unsuited
 from tepal.record.diagnostics import LearningCurve
+from tepal.scoring.intervals import wilson
 from tepal.search.fits import FitRequest, Fits
 from tepal.search.folds import sample
 from tepal.selection.ensemble import Ensemble, Member
-from tepal.selection.intervals import wilson
 from tepal.training.final import FinalModel
 
 _MOST_SCORED_ROWS = 3000
@@ -24,7 +24,7 @@ _MANY_ROWS = 4000
 _MOST_COST = 4
 
 
-def _stand_in(final: FinalModel) -> Ensemble:
+def stand_in(final: FinalModel) -> Ensemble:
     """Every point needs fits of its own, so an ensemble is cut to its weightiest members."""
     members, kept, cost = final.ensemble.members, list[Member](), 0
     for member in sorted(members, key=lambda each: -each.weight):
@@ -38,7 +38,7 @@ def _stand_in(final: FinalModel) -> Ensemble:
 
 
 def learning_curve(final: FinalModel) -> Probe[LearningCurve | Reason]:
-    plan, ensemble, scored = final.plan, _stand_in(final), validation_rows(final, _MOST_SCORED_ROWS)
+    plan, ensemble, scored = final.plan, stand_in(final), validation_rows(final, _MOST_SCORED_ROWS)
     # Where one class dominates, accuracy barely moves, so each class counts equally instead.
     metric: Metric = "accuracy"
     if (
@@ -46,6 +46,8 @@ def learning_curve(final: FinalModel) -> Probe[LearningCurve | Reason]:
         or final.selection.guessing["accuracy"] > DOMINANT_SHARE
     ):
         metric, scored = "balanced_accuracy", scored.balanced()
+        shares = np.exp(ensemble.calibration.log_shares)
+        ensemble = replace(ensemble, rule=tuple((1 / shares).tolist()))  # the best for that metric
     full = min(round(np.mean([len(fold.train) for fold in scored.folds])), len(final.trained_on))
     growth = 2 if full < _MANY_ROWS else 4
     largest = min(full // growth, _MOST_TRAINING_ROWS)

@@ -8,6 +8,7 @@ import numpy as np
 from tepal.arrays import Floats, Ints
 from tepal.diagnostics.sample import DataSample, shown_row
 from tepal.metrics import area_under_roc, confusion_counts, placements
+from tepal.record.comparison import OutOfFoldPredictions
 from tepal.record.diagnostics import (
     ClassCurves,
     Curve,
@@ -24,7 +25,6 @@ _MOST_ROWS, _MOST_CELLS = 50_000, 1_000_000
 _BLOCK_ROWS = 4000
 _FINEST_POINTS = 400
 _POINTS_IN_A_CHART, _POINTS_IN_A_CURVE = 700, 90
-_UNLIKELY = 0.75  # of its class's share of the rows
 _MOST_HARD_ROWS, _SHOWN_INPUTS = 15, 4
 
 
@@ -109,21 +109,12 @@ def performance_of(
     )
 
 
-def hard_rows(table: DataSample, chosen: Predictions, answers: Ints) -> HardRows:
-    """`answers` is model × row."""
-    wrong = (answers != chosen.labels).sum(0)
-    belief = chosen.probabilities[np.arange(len(wrong)), chosen.labels]
-    is_missed, counts = 2 * wrong > len(answers), np.bincount(chosen.labels)
-    missed_classes = np.flatnonzero(2 * np.bincount(chosen.labels, is_missed) > counts)
-    is_unlikely = belief < counts[chosen.labels] / len(wrong) * _UNLIKELY
-    is_hard = is_missed & is_unlikely & ~np.isin(chosen.labels, missed_classes)
-    hard = [place for place in np.lexsort((belief, -wrong)) if is_hard[place]]
-    inputs, worst = table.ranking[:_SHOWN_INPUTS], []
-    for place in hard[:_MOST_HARD_ROWS]:
-        mistakes = answers[answers[:, place] != chosen.labels[place], place]
-        row, usual = (
-            shown_row(table.dataset, chosen.rows[place], inputs),
-            np.bincount(mistakes).argmax(),
-        )
-        worst.append(HardRow(row, int(usual), int(wrong[place]), float(belief[place])))
-    return HardRows(len(hard), missed_classes.tolist(), len(answers), inputs, worst)
+def hard_rows(table: DataSample, rows: Ints, held_out: OutOfFoldPredictions) -> HardRows:
+    """The worst few, with their cells. `rows` are those of `held_out`, in the table."""
+    hard, inputs, worst = held_out.hard, table.ranking[:_SHOWN_INPUTS], []
+    assert hard
+    for at, place in enumerate(hard.places[:_MOST_HARD_ROWS].tolist()):
+        row = shown_row(table.dataset, rows[place], inputs)
+        belief = float(held_out.probabilities[0, place, row.label])
+        worst.append(HardRow(row, int(hard.taken_for[at]), int(hard.models_wrong[at]), belief))
+    return HardRows(len(hard.places), hard.missed_classes, hard.models, inputs, worst)

@@ -24,7 +24,7 @@ def permutation_importance(
     final: FinalModel, table: DataSample
 ) -> Probe[PermutationImportance | Reason]:
     plan, ensemble, values = final.plan, final.ensemble, final.plan.data.values
-    inputs = table.ranking[:_MOST_INPUTS]
+    inputs = table.ranking_among(final.inputs)[:_MOST_INPUTS]
     queries = min(_MOST_QUERIES, _MOST_QUERY_CELLS // values.shape[1]) // len(inputs)
     scored = validation_rows(final, max(queries, _FEWEST_ROWS))
     inputs = inputs[: max(1, _MOST_CELLS // (len(scored.rows) * values.shape[1]))]

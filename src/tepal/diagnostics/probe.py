@@ -40,7 +40,10 @@ def _only_used_rows(
         return places[rows] if rows is not None and rows.ndim == 1 else rows
 
     def renumbered(request: FitRequest) -> FitRequest:
-        splits = [Split(*map(moved, (it.train, it.query, it.monitor))) for it in request.splits]
+        splits = [
+            Split(moved(it.train), moved(it.query), moved(it.monitor), it.most_inputs)
+            for it in request.splits
+        ]
         return replace(request, splits=splits)
 
     by_row = {it: getattr(data, it) for it in ("values", "labels", "weights", "fold_groups")}

@@ -54,7 +54,8 @@ def shown_row(dataset: Dataset, row: int, inputs: Iterable[int]) -> ShownRow:
             values.append(shortened(texts[int(value)], _SHOWN_CHARACTERS))
         else:
             values.append(next((it for it in column.limits if parse_number(it) == value), value))
-    return ShownRow(int(dataset.row_numbers[row]), int(dataset.labels[row]), values)
+    name = shortened(dataset.ids[row], _SHOWN_CHARACTERS) if dataset.ids else None
+    return ShownRow(int(dataset.row_numbers[row]), int(dataset.labels[row]), values, name)
 
 
 def cross_table(codes: Ints, labels: Ints, classes: int) -> Ints:
@@ -118,6 +119,9 @@ class DataSample:
     def ranking(self) -> list[int]:
         """Every input, the most telling first."""
         return [int(index) for index in np.argsort(-self.separations, kind="stable")]
+
+    def ranking_among(self, inputs: Ints) -> list[int]:
+        return list(filter(set(inputs.tolist()).__contains__, self.ranking))
 
     def leading(self, count: int) -> list[Measure]:
         """The most telling measures, in the table's order."""

@@ -9,14 +9,16 @@ from typing import Any, cast
 import numpy as np
 
 from tepal.arrays import Floats, Ints
-from tepal.data.bags import BagsByInput
+from tepal.data.bags import BagsByInput, bags_among
 from tepal.data.outliers import outliers_in
 from tepal.data.schema import Column
 from tepal.errors import LibraryError
 from tepal.families import ALL_FAMILIES, BASELINE
 from tepal.families.base import Fitted, Inspectable, PreparedRows
+from tepal.families.linear import Linear
 from tepal.families.settings import Settings
 from tepal.model.graph import MEMBER_INPUT, Graph
+from tepal.preprocessing.input_selection import select_inputs
 from tepal.preprocessing.preprocessor import Preprocessor, fit_preprocessor
 from tepal.reasons import Failed, Reason, Unavailable
 from tepal.record.internals import Internals
@@ -40,7 +42,15 @@ class TrainingData:
     fold_groups: Ints | None = None
     bags: BagsByInput = field(default_factory=dict)
     drop_outliers: bool = False
-    cache: dict[tuple[bytes, bool | str, bool], Any] = field(default_factory=dict, repr=False)
+    most_inputs: int | None = None  # each fit chooses that many, on its own training rows
+    cache: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
+
+    def inputs_for(self, train: Ints, most: int) -> Ints:
+        key = (train.tobytes(), most)
+        if (kept := self.cache.get(key)) is None:
+            facts = (self.values, self.labels, self.fold_groups, self.columns, self.bags)
+            kept = self.cache[key] = select_inputs(*facts, train, most)
+        return kept
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class Split:
     train: Ints
     query: Ints | Floats  # rows of the table, or a matrix of typed values
     monitor: Ints | None = None  # rows for a network's training curve
+    most_inputs: int | None = None  # in place of the table's
 
 
 @dataclass(frozen=True)
@@ -77,15 +88,17 @@ class _Preprocessed:
     x: Floats
     rows: Ints
     present: Ints  # the classes among the rows
+    inputs: Ints | slice
+
+    def apply(self, values: Floats) -> Floats:
+        return self.preprocessor.apply(values[:, self.inputs])
 
     def training(self, data: TrainingData, seed: int, monitor: Ints | None) -> PreparedRows:
         monitored = None
         if monitor is not None:
             monitor = monitor[np.isin(data.labels[monitor], self.present)]
             codes = np.searchsorted(self.present, data.labels[monitor])
-            monitored = (
-                (self.preprocessor.apply(data.values[monitor]), codes) if len(monitor) else None
-            )
+            monitored = (self.apply(data.values[monitor]), codes) if len(monitor) else None
         y, weights = (
             np.searchsorted(self.present, data.labels[self.rows]),
             data.weights[self.rows],
@@ -101,7 +114,7 @@ class _Preprocessed:
         )
 
     def log_proba(self, fitted: Fitted, values: Floats, classes: int) -> Floats:
-        raw = np.array(fitted.log_proba(self.preprocessor.apply(values)))
+        raw = np.array(fitted.log_proba(self.apply(values)))
         if not np.isfinite(raw).all():
             raise FloatingPointError("its scores were not finite")
         log_proba = np.full((*raw.shape[:2], classes), _ABSENT_LOG_PROBA, np.float32)
@@ -120,37 +133,44 @@ class _Preprocessed:
         return graph, log_proba
 
     def internals(self, fitted: Fitted, columns: Sequence[Column]) -> Internals:
+        if not isinstance(self.inputs, slice):
+            columns = [columns[at] for at in self.inputs]
+        if isinstance(fitted, Linear):
+            return fitted.coefficients(self.preprocessor.terms(columns), self.x.mean(0))
         question = partial(self.preprocessor.question, columns)
         return cast(Inspectable, fitted).internals(question, self.present)
 
 
-def _without_outliers(data: TrainingData, rows: Ints) -> Ints:
+def _without_outliers(data: TrainingData, rows: Ints, inputs: Ints) -> Ints:
     """The fences come from these rows alone. A class is never emptied."""
     labels, kept = data.labels[rows], np.ones(len(rows), bool)
-    for index, column in enumerate(data.columns):
-        if column.kind == "number":
+    for index in inputs.tolist():
+        if data.columns[index].kind == "number":
             kept &= ~outliers_in(data.values[rows, index])
     return rows[kept | ~np.isin(labels, labels[kept])]
 
 
 def _preprocessed(
-    data: TrainingData, train: Ints, scale: bool | str, whole_text: bool
+    data: TrainingData, split: Split, scale: bool | str, whole_text: bool
 ) -> _Preprocessed:
-    key, cache = (train.tobytes(), scale, whole_text), data.cache
+    train, most = split.train, split.most_inputs or data.most_inputs
+    key, cache = (train.tobytes(), scale, whole_text, most), data.cache
     if (known := cache.get(key)) is not None:
         return known  # type: ignore[no-any-return]
-    rows = _without_outliers(data, train) if data.drop_outliers else train
+    kept = data.inputs_for(train, most) if most else np.arange(len(data.columns))
+    inputs = kept if most else slice(None)
+    rows = _without_outliers(data, train, kept) if data.drop_outliers else train
     labels, groups = data.labels[rows], None if data.fold_groups is None else data.fold_groups[rows]
     preprocessor, x = fit_preprocessor(
-        data.values[rows],
+        data.values[rows][:, inputs],
         labels,
         groups,
-        data.columns,
-        data.bags,
+        [data.columns[at] for at in kept.tolist()],
+        bags_among(data.bags, kept),
         scale=scale,
         whole_text=whole_text,
     )
-    prepared = _Preprocessed(preprocessor, x, rows, np.flatnonzero(np.bincount(labels)))
+    prepared = _Preprocessed(preprocessor, x, rows, np.flatnonzero(np.bincount(labels)), inputs)
     size = x.size + sum(len(column.terms) for column in data.columns) * min(data.classes, 5)
     if size < _CACHED_CELLS:
         if (len(cache) + 1) * size > _CACHED_CELLS:
@@ -164,8 +184,7 @@ def _run(data: TrainingData, job: Job) -> JobResult:
     group = [family.complete(settings) for settings in job.settings]
     start, scoring = clock(), 0.0
     parts = [
-        _preprocessed(data, split.train, group[0]["scale"], family.reads_text)
-        for split in job.splits
+        _preprocessed(data, split, group[0]["scale"], family.reads_text) for split in job.splits
     ]
     trainings = [
         part.training(data, job.seed, split.monitor)
@@ -182,7 +201,8 @@ def _run(data: TrainingData, job: Job) -> JobResult:
         values = (data.values[block] if block.ndim == 1 else block for block in blocks)
         log_proba.append(np.hstack([part.log_proba(fitted, each, data.classes) for each in values]))
         scoring += clock() - fit_ended
-    inspected = job.with_internals and family.has_internals and training.classes > 1
+    is_readable = family.has_internals or isinstance(fitted, Linear)
+    inspected = job.with_internals and is_readable and training.classes > 1
     return JobResult(
         log_proba=log_proba,
         seconds=clock() - start,

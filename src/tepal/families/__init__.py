@@ -16,6 +16,7 @@ from tepal.families import (
     mlp,
     naive_bayes,
     qda,
+    sparse_logistic,
     svm,
     text_linear,
 )
@@ -26,6 +27,7 @@ FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
         logistic.FAMILY,
+        sparse_logistic.FAMILY,
         text_linear.FAMILY,
         lda.FAMILY,
         naive_bayes.FAMILY,

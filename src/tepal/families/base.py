@@ -91,6 +91,7 @@ class Family:
     grid: Callable[[Shape], list[Settings]]
     fit: Fit  # the settings that it is given differ only in those of `shared`
     shared: tuple[str, ...] = ()
+    applies: Callable[[Shape], bool] = field(default=lambda shape: True)  # or it goes unmentioned
     left_out: Callable[[Shape], str | None] = field(default=_never_left_out)
     check: Callable[[Settings, Shape], None] = field(default=_no_objection)  # raises InputError
     # What the scheduler needs to know.
@@ -104,7 +105,7 @@ class Family:
     is_local: bool = False  # answers from similar rows, so it gains most when those are in training
     has_internals: bool = False
     stores_rows: Callable[[Settings], bool] = field(default=lambda settings: False)  # in its graph
-    reads_text: bool = False  # sees whole texts, and is tried only on a table that has one
+    reads_text: bool = False  # sees whole texts
     is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 
     def complete(self, settings: Settings) -> Settings:

@@ -34,7 +34,7 @@ class _TextLinear:
         return np.pad(scores, ((0, 0), (self.classes - scores.shape[1], 0)))
 
     def log_proba(self, x: Floats) -> list[Floats]:
-        dense, cells = np.hsplit(x, [-len(self.texts)])
+        dense, cells = np.hsplit(x, [x.shape[1] - len(self.texts)])
         counts = [
             text.counts.at(cells_of(own)) for text, own in zip(self.texts, cells.T, strict=True)
         ]
@@ -62,7 +62,7 @@ class _Design:
     """The training rows as a matrix: the dense columns, a bias, and each text's known terms."""
 
     def __init__(self, training: PreparedRows, texts: Sequence[WeightedText]) -> None:
-        dense, cells = np.hsplit(training.x, [-len(texts)])
+        dense, cells = np.hsplit(training.x, [training.x.shape[1] - len(texts)])
         self._scales = np.append(np.full(dense.shape[1], _DENSE_WEIGHT), _BIAS_WEIGHT)
         self._dense = (np.column_stack([dense, np.ones(len(dense))]) * self._scales).astype(
             np.float32
@@ -143,7 +143,7 @@ def _by_evidence(text: WeightedText, cells: Floats, training: PreparedRows) -> W
 def _fit(training: PreparedRows, group: Sequence[Settings]) -> _TextLinear:
     texts = training.texts
     if group[0]["weighting"] == "evidence":
-        cells = training.x[:, -len(texts) :].T
+        cells = training.x[:, training.x.shape[1] - len(texts) :].T
         texts = [_by_evidence(it, own, training) for it, own in zip(texts, cells, strict=True)]
     design, maps = _Design(training, texts), {}
     coefficients = np.zeros((design.width, 1 if training.classes == 2 else training.classes))
@@ -180,4 +180,5 @@ FAMILY = Family(
     needs_many_rows=True,
     first_in_a_hurry=True,
     reads_text=True,
+    applies=lambda shape: shape.has_text,
 )

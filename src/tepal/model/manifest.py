@@ -1,13 +1,16 @@
 """What a saved model says of itself."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import msgspec
 
 from tepal.data.schema import Schema
 from tepal.metrics import Estimates
+from tepal.model import sets
 from tepal.model.profile import Profile, fits
+from tepal.model.reference import Reference
+from tepal.operating_point import OperatingPoint
 from tepal.options import Metric
 from tepal.version import __version__
 from tepal.wording import listed
@@ -32,10 +35,17 @@ class Manifest:
     profile: Profile | None = None
     drawn_inputs: list[int] | None = None  # a blank in these is averaged over likely values
     holds_rows: list[str] | None = None  # the members that do; None if the file does not say
+    decision: OperatingPoint | None = None  # in place of `rule`
+    class_scores: list[sets.ClassScores] | None = None  # for prediction sets
+    reference: Reference | None = None  # to tell a shift by
+
+    @property
+    def positive_code(self) -> int | None:
+        return None if self.positive is None else self.schema.classes.index(self.positive)
 
     def to_json(self) -> dict[str, Any]:
-        expected = {name: asdict(it) for name, it in (self.expected or {}).items()} or None
-        return vars(self) | {"schema": self.schema.to_json(), "expected": expected}
+        plain: dict[str, Any] = msgspec.to_builtins(vars(self) | {"schema": None})
+        return plain | {"schema": self.schema.to_json()}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Manifest":
@@ -59,11 +69,14 @@ class Manifest:
             return "its classes disagree"
         if self.schema.layout and not {it.name for it in columns} <= set(self.schema.layout):
             return "its inputs are not among its table's columns"
-        return (
-            "its summaries do not fit its inputs"
-            if self.profile and not fits(self.profile, self.schema)
-            else None
+        fitting = (
+            not self.profile or fits(self.profile, self.schema),
+            not self.decision or self.decision.fits(len(classes)),
+            not self.class_scores or sets.fits(self.class_scores, len(classes)),
+            not self.reference
+            or (self.reference.fits(self.schema) and "accuracy" in (self.expected or {})),
         )
+        return None if all(fitting) else "its summaries do not fit its inputs"
 
 
 def rows_warning(holders: list[str]) -> str:

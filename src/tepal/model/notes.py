@@ -107,6 +107,7 @@ class Warnings:
 
     def __init__(self) -> None:
         self.rows = 0
+        self.of_the_whole: list[str] = []  # such as a shift
         self._findings: dict[Finding, None] = {}  # of the reader, in order and once each
         self._counts: Counter[tuple[Column, Oddity]] = Counter()
         self._rows: dict[tuple[Column, Oddity], list[int]] = defaultdict(list)
@@ -132,7 +133,7 @@ class Warnings:
         lines = [self._warning(*key) for key in keys[:_MOST_WARNINGS]]
         if len(keys) > _MOST_WARNINGS:
             lines.append(f"There are {len(keys) - _MOST_WARNINGS:,} more such warnings.")
-        return [*told, *lines]
+        return [*told, *self.of_the_whole, *lines]
 
     def _warning(self, column: Column, kind: Oddity) -> str:
         count, texts = self._counts[column, kind], named(self._texts[column, kind])

@@ -1,57 +1,61 @@
 """A saved model at work. Needs only the table reader and onnxruntime."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tepal.arrays import Floats, Ints
 from tepal.data.bags import BagsByInput, cells_of
-from tepal.data.encode import Encoder, Remark
-from tepal.data.matching import input_positions
+from tepal.data.encode import Encoder
 from tepal.data.schema import Schema
 from tepal.errors import InputError, warn
 from tepal.io.atomic import replacing
-from tepal.io.cells import from_numpy, text_array, text_scalar
 from tepal.io.read import Upload, is_file, read_table, stream_table
-from tepal.io.table import Table
-from tepal.io.writers import Part, free_names, writer_for
+from tepal.io.writers import free_names, writer_for
 from tepal.mentions import spell
-from tepal.metrics import Evaluation
 from tepal.model import archive as archives
+from tepal.model.explain import Explainer, Explanation
 from tepal.model.graph import INPUT, terms_input
 from tepal.model.manifest import BLANK_DRAWS, rows_warning
-from tepal.model.notes import CellError, Warnings, notes_by_row, refuse_unreadable
+from tepal.model.notes import CellError, Warnings, refuse_unreadable
+from tepal.model.output import Output
 from tepal.model.runtime import InferenceSession, SessionOptions
+from tepal.model.scored import Answers, Scored
+from tepal.model.sets import USUAL_COVERAGE, Cuts
+from tepal.model.shift import Batch
 from tepal.paths import expanded
 from tepal.wording import quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tepal.model.evaluation import Labelled
 
 __all__ = ["Answers", "CellError", "Model", "Upload", "load"]
 
 # With the draws for blanks. kNN and SVM graphs hold a matrix of these × the training rows.
 _BATCH_ROWS = 512
 _TERMS_IN_A_ROW = 1000  # times classes: what takes as much memory as one more row
+_FEWEST_WATCHED, _WATCHED = 30, 2000  # rows, to look for a shift in
+
+_Stored = TypeVar("_Stored")
 
 
-@dataclass(frozen=True)
-class Answers:
-    labels: list[str]
-    probabilities: Floats  # row × class, in the order of `schema.classes`
-    notes: list[list[str]]  # each row's warnings
-
-
-@dataclass(frozen=True)
-class _Scored:
-    table: Table
-    probabilities: Floats
-    labels: Ints
-    remarks: list[Remark]
+def _stored(value: _Stored | None, what: str) -> _Stored:
+    if value is None:
+        raise InputError(
+            f"This model was saved by an earlier tepal, without {what}. Train again: `tepal study` "
+            "on its study.toml repeats the run."
+        )
+    return value
 
 
 class Model:
@@ -124,7 +128,8 @@ class Model:
         Warns
         -----
         TepalWarning
-            For values that are unreadable, infinite, unseen or far outside the training range.
+            For values that are unreadable, infinite, unseen or far outside the training range,
+            and for a batch that has clearly shifted.
         """
         labels = [part.labels for part in self._score_and_warn(rows)]
         return self.classes_.take(np.concatenate(labels))
@@ -143,48 +148,50 @@ class Model:
         """
         return np.concatenate([part.probabilities for part in self._score_and_warn(rows)])
 
-    def answer(self, rows: Any, *, strict: bool = False) -> Answers:
-        """Labels as text, probabilities, and each row's notes.
+    def predict_set(self, rows: Any, coverage: float = USUAL_COVERAGE) -> list[list[Any]]:
+        """Give the classes that cannot be ruled out for each row. Warns as `predict` does.
 
-        With `strict`, a word in place of a number or date, or a dict that lacks an input, raises
-        `CellError` rather than counting as a gap.
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+        coverage : float, default=0.9
+            The share of rows whose set should hold their true class, within each class.
+
+        Returns
+        -------
+        list of lists
+            Labels from `classes_`, the likeliest first. None is empty.
         """
-        if strict and isinstance(rows, list):
-            self._require_fields(rows)
-        labels, probabilities, notes = [], [], []
-        for part in self._score(rows, strict=strict):
-            by_row = notes_by_row(part.remarks)
-            labels += [self.schema.classes[label] for label in part.labels.tolist()]
-            notes += [by_row.get(row, []) for row in range(len(part.labels))]
-            probabilities.append(part.probabilities)
-        return Answers(labels, np.concatenate(probabilities), notes)
+        cuts, labels = self.cuts(coverage), self.classes_.tolist()
+        for message in cuts.caveats(self.schema.classes):
+            warn(message)
+        return [[labels[at] for at in own] for own in cuts.listed(self.predict_proba(rows))]
 
-    def write_predictions(
-        self,
-        source: Any,
-        file: IO[bytes],
-        file_format: str = "csv",
-        *,
-        sheet: str | int | None = None,
-        encoding: str | None = None,
-        for_excel: bool = False,
-    ) -> list[str]:
-        """Write the table, then `predicted`, `p_<class>` and `note`. Returns the warnings.
+    def explain(self, rows: Any) -> "pd.DataFrame":
+        """Say how much each input moves each row's probability. Warns as `predict` does.
 
-        `source` may also be an `Upload`. The formats are csv, xlsx, parquet and json. After an
-        error, `file` may hold the first rows. `for_excel` marks a CSV file as UTF-8 if it needs it.
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+
+        Returns
+        -------
+        DataFrame
+            A column of Shapley values for each input, and `base`. A row of it adds up to the
+            probability of the positive class, or of the predicted one if there is none.
         """
-        write = writer_for(file_format, for_excel=for_excel)
-        summary = Warnings()
-        source = source if is_file(source) else read_table(source)
-        scored = self._score(source, sheet=sheet, encoding=encoding, summary=summary)
-        write(map(self._part_of, scored), file)
-        return list(map(spell, summary.messages()))
+        import pandas as pd
 
-    def evaluate(
+        parts = map(self.explanation, self._score_and_warn(rows))
+        effects = np.vstack([np.column_stack([it.effects, it.base]) for it in parts])
+        names = [column.name for column in self.schema.columns]
+        index = rows.index if isinstance(rows, pd.DataFrame) else None
+        return pd.DataFrame(effects, index, [*names, *free_names(["base"], names)])
+
+    def check(
         self, rows: Any, *, sheet: str | int | None = None, encoding: str | None = None
     ) -> dict[str, Any]:
-        """Score the model on rows whose class is known. Warns as `predict` does.
+        """Say whether rows are like those of training. They need no class.
 
         Parameters
         ----------
@@ -195,16 +202,79 @@ class Model:
         Returns
         -------
         dict
-            Each metric, `rows`, `classes`, `confusion` (true × predicted), `unknown_classes` and
-            `warnings`.
+            `shifted` (each with its `column` and a `message`, the worst first), the `predicted`
+            shares, `estimated_accuracy` and what it `assumes`, and `warnings`.
         """
+        batch = Batch(self.manifest, _stored(self.manifest.reference, "the summaries to check by"))
         summary = Warnings()
-        result = self.evaluation(rows, summary, sheet=sheet, encoding=encoding)
+        for part in self.score(rows, sheet=sheet, encoding=encoding, summary=summary):
+            batch.add(part.encoded.values, part.encoded.bags, part.probabilities, part.labels)
+        if not batch.rows:
+            raise InputError("There are no rows to check. Give at least one.")
+        return batch.to_json() | {"warnings": list(map(spell, summary.messages(only_serious=True)))}
+
+    def write_predictions(
+        self,
+        source: Any,
+        file: IO[bytes],
+        file_format: str = "csv",
+        *,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        for_excel: bool = False,
+        explain: int = 0,
+        coverage: float | str | None = None,
+        columns: str | Sequence[str] = (),
+    ) -> list[str]:
+        """Write the table, then `predicted`, `p_<class>` and `note`. Returns the warnings.
+
+        `source` may also be an `Upload`. The formats are csv, xlsx, parquet and json. After an
+        error, `file` may hold the first rows. `for_excel` marks a CSV file as UTF-8 if it needs it.
+        `explain`, `coverage` and `columns` are as for `tepal predict`.
+        """
+        write = writer_for(file_format, for_excel=for_excel)
+        cuts = None if coverage is None else self.cuts(coverage)
+        chosen = [columns] if isinstance(columns, str) else columns
+        output = Output(self.schema, self.explanation, explain, cuts, chosen)
+        source, summary = source if is_file(source) else read_table(source), Warnings()
+        scored = self.score(source, sheet=sheet, encoding=encoding, summary=summary)
+        write(map(output.part_of, self._watched(scored, summary)), file)
+        caveats = cuts.caveats(self.schema.classes) if cuts else []
+        return list(map(spell, summary.messages() + caveats))
+
+    def evaluate(
+        self,
+        rows: Any,
+        *,
+        by: str | int | None = None,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+    ) -> dict[str, Any]:
+        """Score the model on rows whose class is known. Warns as `predict` does.
+
+        Parameters
+        ----------
+        rows : frame, array, dict, list or path
+        by : str or int, optional
+            A column of `rows`, to score each of its values apart.
+        sheet, encoding : optional
+            As for `tepal.compare`.
+
+        Returns
+        -------
+        dict
+            Each metric, `recall`, `precision`, `calibration`, `cost`, their `intervals`, `rows`,
+            `classes`, `confusion` (true × predicted), `unknown_classes` and `warnings`. With `by`,
+            that key holds the same for each value.
+        """
+        summary, column = Warnings(), None if by is None else str(by)
+        found = self.labelled(rows, summary, sheet=sheet, encoding=encoding, by=column)
         for message in summary.messages(only_serious=True):
             warn(message)
-        return result.to_json()
+        groups = {it: found.evaluation(self.manifest, it).to_json() for it in found.subgroups}
+        return found.evaluation(self.manifest).to_json() | ({"by": groups} if groups else {})
 
-    def evaluation(
+    def labelled(
         self,
         rows: Any,
         summary: Warnings,
@@ -212,14 +282,36 @@ class Model:
         sheet: str | int | None = None,
         encoding: str | None = None,
         weight: str | None = None,
-    ) -> Evaluation:
-        """What `evaluate` gives, typed and with no warning raised."""
-        from tepal.model.evaluation import evaluate_parts
+        by: str | None = None,
+    ) -> "Labelled":
+        """What `evaluate` scores, with no warning raised."""
+        from tepal.model.evaluation import labelled_rows
 
-        scored = self._score(rows, sheet=sheet, encoding=encoding, summary=summary)
-        parts = ((part.table, part.probabilities, part.labels) for part in scored)
-        result = evaluate_parts(parts, self.schema, self.manifest.positive, weight)
-        return replace(result, warnings=result.warnings + summary.messages())
+        scored = self.score(rows, sheet=sheet, encoding=encoding, summary=summary)
+        found = labelled_rows(scored, self.schema, weight, by)
+        return replace(found, warnings=found.warnings + summary.messages())
+
+    def answer(self, rows: Any, *, strict: bool = False) -> Answers:
+        """Labels as text, probabilities, and each row's notes.
+
+        With `strict`, a word in place of a number or date, or a dict that lacks an input, raises
+        `CellError` rather than counting as a gap.
+        """
+        return Answers.of(list(self.score(rows, strict=strict)), self.schema.classes)
+
+    def cuts(self, coverage: float | str) -> Cuts:
+        scores = _stored(self.manifest.class_scores, "the held-out scores that sets are made by")
+        return Cuts.of(scores, coverage)
+
+    def explanation(self, part: Scored) -> Explanation:
+        encoded = part.encoded
+        return self._explainer.explain(
+            encoded.values, encoded.bags, part.probabilities, part.labels
+        )
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.manifest, self.run)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model to a file, or as `model.tepal` in a folder that exists."""
@@ -266,7 +358,7 @@ class Model:
         probabilities = probabilities.astype(np.float64)
         return probabilities / probabilities.sum(axis=1, keepdims=True), labels.reshape(-1)
 
-    def _score(
+    def score(
         self,
         rows: Any,
         *,
@@ -274,7 +366,10 @@ class Model:
         sheet: str | int | None = None,
         encoding: str | None = None,
         summary: Warnings | None = None,
-    ) -> Iterator[_Scored]:
+    ) -> Iterator[Scored]:
+        """A table's parts with their answers. `summary` gathers what was odd."""
+        if strict and isinstance(rows, list):
+            self._require_fields(rows)
         day_first: dict[str, bool] = {}
         tables = stream_table(rows, self.schema.expected_columns, sheet=sheet, encoding=encoding)
         for number, table in enumerate(tables):
@@ -285,11 +380,23 @@ class Model:
                 refuse_unreadable(encoded.remarks, len(table), strict=strict)
             if summary:
                 summary.add(table, encoded.remarks)
-            yield _Scored(table, *self.run(encoded.values, encoded.bags), encoded.remarks)
+            yield Scored(table, encoded, *self.run(encoded.values, encoded.bags))
 
-    def _score_and_warn(self, rows: Any) -> Iterator[_Scored]:
+    def _watched(self, parts: Iterator[Scored], summary: Warnings) -> Iterator[Scored]:
+        """Adds a clear shift to `summary`, judged on a sample of each large part."""
+        reference, batch = self.manifest.reference, None
+        for part in parts:
+            if reference and (batch or len(part.labels) >= _FEWEST_WATCHED):
+                batch, size = batch or Batch(self.manifest, reference), len(part.labels)
+                some = np.random.default_rng(0).permutation(size)[: max(_WATCHED, size // 20)]
+                values, bags = part.encoded.values[some], part.encoded.bags
+                batch.add(values, bags, part.probabilities[some], part.labels[some])
+            yield part
+        summary.of_the_whole += batch.warnings() if batch else []
+
+    def _score_and_warn(self, rows: Any) -> Iterator[Scored]:
         summary = Warnings()
-        yield from self._score(rows, summary=summary)
+        yield from self._watched(self.score(rows, summary=summary), summary)
         for message in summary.messages(only_serious=True):
             warn(message)
 
@@ -300,25 +407,6 @@ class Model:
                 name = next(it.name for it in self.schema.columns if it.name not in row)
                 message = f"Row {number + 1:,} lacks {quoted(name)}. Give it, or null for a gap."
                 raise CellError(message, number, name)
-
-    def _part_of(self, scored: _Scored) -> Part:
-        table, classes = scored.table, self.schema.classes
-        notes = [""] * len(table)
-        for row, sentences in notes_by_row(scored.remarks).items():
-            notes[row] = " ".join(sentences)
-        ours = ["predicted", *(f"p_{label}" for label in classes), "note"]
-        positions = zip(input_positions(table, self.schema), self.schema.columns, strict=True)
-        return Part(
-            [*(table.headers if table.has_header else table.names), *free_names(ours, table.names)],
-            [
-                *table.columns,
-                text_array(classes).take(from_numpy(scored.labels)),
-                *map(from_numpy, scored.probabilities.T),
-                text_array(notes).fill_null(text_scalar("")),
-            ],
-            {at: column.kind for at, column in positions},
-            table.separator and (table.decimal or "."),
-        )
 
 
 def _typed_classes(schema: Schema) -> NDArray[Any]:

@@ -62,6 +62,12 @@ def profile_of(schema: Schema, values: Floats, labels: Ints) -> Profile:
     return {"counts": counts.tolist(), "columns": columns, "reach": round(1.3 * float(farthest), 3)}
 
 
+def profile_or_blank(profile: Profile | None, schema: Schema) -> Profile:
+    """A model saved without one gets a profile with no summaries."""
+    blank: ColumnProfile = {"decimals": 3, "all": None, "classes": [None] * len(schema.classes)}
+    return profile or {"counts": None, "columns": [blank] * len(schema.columns), "reach": 0}
+
+
 def fits(profile: Profile, schema: Schema) -> bool:
     """Whether a profile from a file could be of that schema."""
 
@@ -126,7 +132,7 @@ def _summaries(schema: Schema, values: Floats) -> list[Summary | None]:
         elif column.kind == "category":
             summaries.append(_common_levels(ordered[: filled[at], at]))
         else:
-            ends = [_short(it[at], high[at] - low[at]) for it in (low, typical, high)]
+            ends = [short(it[at], high[at] - low[at]) for it in (low, typical, high)]
             summaries.append({"low": ends[0], "typical": ends[1], "high": ends[2]})
     return summaries
 
@@ -142,7 +148,7 @@ def _common_levels(codes: Floats) -> Summary | None:
     return {"typical": shares[0][0], "shares": shares} if shares else None
 
 
-def _short(number: float, spread: float) -> float:
+def short(number: float, spread: float) -> float:
     """Rounded to a hundredth of `spread` or finer."""
     if spread > 0:
         return round(float(number), 2 - math.floor(math.log10(spread)))

@@ -9,13 +9,16 @@ from tepal.arrays import Floats, Ints
 from tepal.data.schema import Column
 from tepal.model.graph import DOUBLE, Graph
 from tepal.preprocessing.date import Cycles
-from tepal.record.internals import Question
+from tepal.record.internals import Question, Term
 
 _MOST_QUANTILE_ROWS = 50_000
 _LARGEST = 1e30  # squares must stay finite, and values must fit single precision
 _LARGE = 1e20
 _SMALLEST = 1e-300
 _FENCE_SPANS = 10
+
+# A term, its value where the preprocessed column is 0, and its rise for each 1 of that.
+ScaledTerm = tuple[Term, float, float]
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,29 @@ class NumberTransform:
         if not len(self.gappy):
             return x
         return graph.op("Concat", x, graph.cast(graph.columns(gaps, self.gappy), DOUBLE), axis=1)
+
+    @property
+    def owners(self) -> Ints:
+        """The input behind each column that it gives."""
+        return np.concatenate(
+            [self.sources, *(self.sources[it] for it in (self.cycles.dates, self.gappy))]
+        )
+
+    def terms(self, columns: Sequence[Column]) -> list[ScaledTerm]:
+        terms = []
+        parts = [""] * len(self.sources) + [part for _, part in self.cycles.meanings]
+        for index, (owner, part) in enumerate(zip(self.owners.tolist(), parts, strict=False)):
+            shrink = 1 if self.shrink is None or part else self.shrink[index]
+            origin, step = self.mean[index] / shrink, self.spread[index] / shrink
+            part = part or ("days since 1970" if columns[owner].kind == "date" else "")
+            if self.squash is not None:
+                centre, width = self.fill[index] / shrink, self.squash[index] / shrink
+                formula = f"sign(z) ln(1 + |z|), z = (x − {centre:.6g}) / {width:.6g}"
+                origin, step = self.mean[index], self.spread[index]
+                part = f"{part}: {formula}" if part else formula
+            terms.append((Term(columns[owner].name, part), float(origin), float(step)))
+        gappy = self.sources[self.gappy].tolist()
+        return terms + [(Term(columns[at].name, "is blank"), 0.0, 1.0) for at in gappy]
 
     def question(self, columns: Sequence[Column], index: int, value: float) -> Question:
         meanings = [*((at, "") for at in range(len(self.sources))), *self.cycles.meanings]

@@ -10,13 +10,13 @@ from tepal.arrays import Floats, Ints
 from tepal.data.bags import BagsByInput
 from tepal.data.schema import Column
 from tepal.model.graph import Graph
-from tepal.preprocessing.category import MOST_INDICATORS, fit_category
+from tepal.preprocessing.category import MOST_INDICATORS, CategoryTransform, fit_category
 from tepal.preprocessing.date import CYCLES
 from tepal.preprocessing.limit import LimitFlags
-from tepal.preprocessing.number import fit_numbers
+from tepal.preprocessing.number import NumberTransform, ScaledTerm, fit_numbers
 from tepal.preprocessing.option_list import fit_list
 from tepal.preprocessing.text import FLAGS, WeightedText, summarise_text, weigh_text
-from tepal.record.internals import Question
+from tepal.record.internals import Question, Term
 
 
 class Transform(Protocol):
@@ -44,6 +44,7 @@ def encoded_width(columns: Sequence[Column], classes: int) -> int:
 class Preprocessor:
     blocks: list[Transform]
     widths: list[int]
+    owners: Ints  # the input behind each column of the blocks
     whole_texts: list[WeightedText]  # not summarised: their typed values are the last columns
 
     def apply(self, values: Floats) -> Floats:
@@ -60,6 +61,27 @@ class Preprocessor:
         """What a threshold on one preprocessed column says about the user's own column."""
         block = int(np.searchsorted(np.cumsum(self.widths), index, side="right"))
         return self.blocks[block].question(columns, index - sum(self.widths[:block]), value)
+
+    def terms(self, columns: Sequence[Column]) -> list[ScaledTerm]:
+        """What each preprocessed column is, in the user's terms."""
+        terms = []
+        for block, width in zip(self.blocks, self.widths, strict=True):
+            if isinstance(block, NumberTransform):
+                terms += block.terms(columns)
+                continue
+            is_level = isinstance(block, CategoryTransform) and len(block.flagged) == width
+            terms += [_term(block.question(columns, at, 0), is_level) for at in range(width)]
+        return terms
+
+
+def _term(question: Question, is_level: bool) -> ScaledTerm:
+    parts = {
+        "level": f"is {question.level}",
+        "has": f"has {question.level}",
+        "gap": "is blank",
+        "at_most": f"{question.part}, in the model's own units",
+    }
+    return Term(question.column, parts[question.test], is_level), 0.0, 1.0
 
 
 def _side_by_side(parts: list[Floats]) -> Floats:
@@ -78,14 +100,16 @@ def fit_preprocessor(
 ) -> tuple[Preprocessor, Floats]:
     """Fit the preprocessor, and give the training rows as a model should see them."""
     fitted: list[tuple[Transform, Floats]] = []
-    whole_texts = []
+    whole_texts, owners = [], list[int]()
 
     def add(block: Transform) -> None:
         fitted.append((block, block.apply(values)))
 
     if any(column.is_measured for column in columns):
-        add(fit_numbers(values, columns, scale))
+        add(numbers := fit_numbers(values, columns, scale))
+        owners += numbers.owners.tolist()
     for source, column in enumerate(columns):
+        before = len(fitted)
         if column.kind == "category":
             fitted.append(fit_category(values, labels, groups, source, len(column.levels)))
         elif column.kind == "list":
@@ -98,8 +122,9 @@ def fit_preprocessor(
                 fitted.append(summarise_text(text, column, values, labels, groups))
         elif column.limits:
             add(LimitFlags.of(source, column))
+        owners += [source] * sum(part.shape[1] for _, part in fitted[before:])
     parts = [part for _, part in fitted]
     preprocessor = Preprocessor(
-        [it for it, _ in fitted], [it.shape[1] for it in parts], whole_texts
+        [it for it, _ in fitted], [it.shape[1] for it in parts], np.array(owners, int), whole_texts
     )
     return preprocessor, _side_by_side([*parts, *(values[:, [it.source]] for it in whole_texts)])

@@ -6,9 +6,13 @@ from typing import Any, Literal
 from tepal.arrays import Floats, Ints
 from tepal.findings import Finding
 from tepal.metrics import Estimates, Evaluation, Interval, Metrics
+from tepal.operating_point import OperatingPoint
 from tepal.options import Metric, RunOptions, Statistic
 from tepal.reasons import Interrupted, Reason
 from tepal.record.diagnostics import Diagnostics
+from tepal.record.internals import Coefficients, Tree
+from tepal.scoring.evaluation import Answered
+from tepal.scoring.resampling import CrossFitted
 
 Pooling = Literal["single", "mean", "product", "vote"]
 Check = Literal["holdout", "test"]
@@ -78,6 +82,17 @@ class Splits:
 
 
 @dataclass(frozen=True)
+class HardPlaces:
+    """Rows that most models get wrong, and whose class the chosen one finds unlikely."""
+
+    places: Ints  # among the out-of-fold rows, the worst first
+    taken_for: Ints
+    models_wrong: Ints
+    models: int
+    missed_classes: list[int]  # most of whose rows are wrong, which says nothing of any one
+
+
+@dataclass(frozen=True)
 class OutOfFoldPredictions:
     """The chosen model's prediction for each row, from the fold that held the row out."""
 
@@ -86,6 +101,9 @@ class OutOfFoldPredictions:
     folds: Ints  # repeat × row
     predicted: Ints  # repeat × row
     probabilities: Floats  # repeat × row × class
+    ids: list[str] | None = None  # from the column that names the rows
+    id_column: str = ""
+    hard: HardPlaces | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +128,17 @@ class Comparison:
     over_seeds: SeedStatistics
     test_name: str | None  # None also for a frame or a pipe
     diagnostics: Diagnostics | Reason = field(default_factory=Interrupted)
+    cross_fitted: CrossFitted | None = None  # None in a record of format 1
+    checked_rows: dict[Check, Answered] = field(default_factory=dict)  # behind `checks`
+    decision: OperatingPoint | None = None
+    suggested: OperatingPoint | None = None  # for a rare class, if no aim was given
+    chosen_inputs: list[str] | None = None  # if the saved model was limited to a few
+    internals: Tree | Coefficients | None = None  # of the saved model
+
+    @property
+    def sought(self) -> int | None:
+        """The saved model's positive class. That of the leaderboard is `positive`."""
+        return self.decision.positive if self.decision else self.positive
 
     @property
     def chosen(self) -> LeaderboardRow:

@@ -1,15 +1,17 @@
 """Model diagnostics: how each model errs, and what the chosen one depends on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from tepal.arrays import Floats, Ints
+from tepal.metrics import Interval
+from tepal.operating_point import OperatingPoint
 from tepal.options import Metric
 from tepal.reasons import Reason
 from tepal.record.internals import Internals
-from tepal.record.profile import Scatter, ShownRow
+from tepal.record.profile import Measure, Scatter, ShownRow
 
 MOST_CLASSES = 50
 
@@ -127,10 +129,55 @@ class HardRows:
 
 
 @dataclass(frozen=True)
+class InputEffect:
+    """Partial dependence: the mean probabilities, when every row is given each value in turn."""
+
+    name: str
+    measure: Measure | None  # None for a category
+    values: list[float] | list[str]
+    probabilities: Floats  # value × class
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    column: str
+    values: str | list[float] | None  # a level, the ends of a range, or None for a gap
+    is_date: bool
+    rows: int
+    score: Interval
+    elsewhere: float
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """Those in which the chosen model does clearly worse: by accuracy, or by a class's recall."""
+
+    examined: int
+    recall_of: int | None
+    point: OperatingPoint | None  # that gave the answers
+    worse: list[Subgroup]
+
+
+@dataclass(frozen=True)
+class InputSelection:
+    """The chosen model on more and on fewer inputs, and the folds' choices."""
+
+    scored_rows: int
+    sizes: list[int]
+    losses: Floats
+    errors: Floats  # standard errors
+    folds: int
+    times_chosen: dict[str, int]
+
+
+@dataclass(frozen=True)
 class ChosenModelDiagnostics:
     importance: PermutationImportance | Reason
     learning_curve: LearningCurve | Reason
     hard_rows: HardRows
+    effects: list[InputEffect] = field(default_factory=list)
+    subgroups: Subgroups | None = None
+    input_selection: InputSelection | Reason | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What is inside a fitted tree or network."""
+"""What is inside a fitted tree, linear model or network."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -31,6 +31,24 @@ class Tree:
 
 
 @dataclass(frozen=True)
+class Term:
+    """Something that a linear model weighs: a column, or a `part` of one such as a level."""
+
+    column: str
+    part: str = ""
+    is_level: bool = False  # of a category whose every level is a term
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Log-odds in the user's own units, up to a constant for all classes."""
+
+    terms: list[Term]
+    weights: list[list[float]]  # term × class
+    intercepts: list[float]
+
+
+@dataclass(frozen=True)
 class LayerSummary:
     kind: str
     weights: list[int]  # the shape of its matrix
@@ -56,4 +74,4 @@ class NetworkSummary:
         return sum(layer.parameters for layer in self.layers)
 
 
-Internals = Tree | NetworkSummary
+Internals = Tree | NetworkSummary | Coefficients

@@ -50,6 +50,7 @@ class ShownRow:
     number: int
     label: int
     values: list[float | str | None]  # a category is its level, and a gap is None
+    name: str | None = None  # from the column that names the rows
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from tepal.reasons import Failed, Interrupted, Reason
 from tepal.record.comparison import Comparison, Validation
 from tepal.record.profile import DataProfile
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,15 @@ class TextBlock:
 
 
 @dataclass(frozen=True)
+class ThresholdSlider:
+    kind: ClassVar[str] = "slider"
+    title: str
+    sentence: str
+    curve: dict[str, Any]  # as `threshold.js` takes it
+    footnote: str = ""
+
+
+@dataclass(frozen=True)
 class Choice:
     label: str
     blocks: Sequence["Block"]
@@ -85,7 +94,7 @@ class Switch:
     name: str = ""
 
 
-Block = Chart | TableBlock | TextBlock | Switch
+Block = Chart | TableBlock | TextBlock | ThresholdSlider | Switch
 
 
 @dataclass(frozen=True)

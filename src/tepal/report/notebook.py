@@ -12,6 +12,7 @@ from tepal.record.record import Record
 from tepal.report.blocks import Block
 from tepal.report.page import render_template, with_code
 from tepal.report.sections import errors, inputs, table, why
+from tepal.report.sections.decision import decided_confusion
 from tepal.report.summary import (
     further_sentences,
     leaderboard_key,
@@ -51,7 +52,8 @@ def _charts(record: Record) -> Iterator[Block]:
         return
     run = record.comparisons[0]
     if isinstance(found := run.diagnostics, Diagnostics) and found.chosen:
-        yield from errors.confusions(run, found.performance[run.winner], None)
+        plain = errors.confusions(run, found.performance[run.winner], None)
+        yield from [decided_confusion(run)] if run.decision else plain
         yield why.importance(run, found.chosen.importance, found.inputs)
         yield why.learning_curve(found.chosen.learning_curve, found.inputs)
 

@@ -24,6 +24,7 @@ from tepal.record.record import Record
 from tepal.report.blocks import Section, Spec, missing
 from tepal.report.palette import class_colour
 from tepal.report.sections.comparison import comparison_section
+from tepal.report.sections.decision import decision_section
 from tepal.report.sections.models import models_section
 from tepal.report.sections.repeat import repeat_section
 from tepal.report.sections.study import study_section
@@ -33,7 +34,7 @@ from tepal.report.sections.why import why_section
 from tepal.report.summary import table_sentence
 
 _HERE = Path(__file__).parent
-_STYLES = ("theme.css", "page.css", "blocks.css", "print.css")
+_STYLES = ("theme.css", "page.css", "blocks.css", "threshold.css", "print.css")
 _CHART_SCRIPTS = ("tooltip.js", "charts.js", "export.js")
 
 
@@ -77,6 +78,7 @@ def _sections(record: Record, notes: Sequence[str]) -> list[Section]:
     runs = record.comparisons
     builders: dict[str, Callable[[], Section | None]] = {
         "study": lambda: study_section(record),
+        "decision": lambda: decision_section(runs[0]) if runs else None,
         "data": lambda: data_section(record, notes),
     }
     if runs:
@@ -129,7 +131,7 @@ def render_report(record: Record) -> str:
         return render_template(
             "page.html",
             record,
-            ["controls.js"],
+            ["controls.js", "threshold.js"],
             about=[each for each in record.study.about.split("\n\n") if each.strip()],
             shows_rows=any(isinstance(each, DataProfile | Diagnostics) for each in parts),
             size=table_sentence(record.table),

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+import numpy as np
+
+from tepal.decision.wording import amount, counts_clause, in_words, probability, scale_of, span_of
 from tepal.mentions import option, spell
 from tepal.metrics import DOMINANT_SHARE, TITLES, Estimates
 from tepal.options import Metric
 from tepal.record.comparison import Comparison, LeaderboardRow
 from tepal.record.record import TableSummary
 from tepal.report.wording import capital, joined, score, when
-from tepal.wording import counted, listed, printable, quoted
+from tepal.wording import counted, listed, named, printable, quoted
 
 _RARE = 0.9  # above this share for one class, accuracy never leads unless it was asked for
 _MEANINGS: dict[Metric, str] = {
@@ -30,6 +33,8 @@ def table_sentence(table: TableSummary) -> str:
 
 def lead_metric(run: Comparison) -> Metric:
     """What the user aims at; by default accuracy, unless one class makes that say little."""
+    if run.decision and "roc_auc" in run.expected:  # which no threshold changes
+        return "roc_auc"
     if run.options.metric != "log_loss" and run.options.metric in run.expected:
         return run.options.metric
     guess = run.guessing["accuracy"]
@@ -47,19 +52,49 @@ def _subject(run: Comparison) -> str:
     return "subject" if run.validation.is_stem else quoted(run.validation.group or "")
 
 
-def _new_rows(run: Comparison) -> str:
+def new_rows(run: Comparison) -> str:
     if run.validation.kind == "time":
         return "later rows" + when(run.validation.group, f" from a new {_subject(run)}")
     return f"rows from a new {_subject(run)}" if run.validation.kind == "group" else "new rows"
 
 
+def folds_phrase(run: Comparison) -> str:
+    splits = run.splits
+    return (
+        f"{splits.folds} {'blocks in time order' if run.validation.kind == 'time' else 'folds'}"
+        + when(splits.repeats > 1, f", repeated {splits.repeats} times")
+        + when(run.validation.group, f", with the rows of each {_subject(run)} kept together")
+    )
+
+
 def _named(run: Comparison, metric: Metric) -> str:
-    is_of_one = run.positive is not None and metric in ("f1", "roc_auc")
-    return TITLES[metric] + when(is_of_one, f" for {quoted(run.classes[run.positive or 0])}")
+    is_of_one = run.sought is not None and metric in ("f1", "roc_auc")
+    return TITLES[metric] + when(is_of_one, f" for {quoted(run.classes[run.sought or 0])}")
 
 
 def verdict_sentence(run: Comparison) -> str:
-    metric, weight, rows = lead_metric(run), run.options.weight, _new_rows(run)
+    return decision_sentences(run)[0] if run.decision else estimate_sentence(run)
+
+
+def decision_sentences(run: Comparison) -> list[str]:
+    """Of the saved operating point, or else of a suggested one."""
+    if run.decision:
+        return in_words(run.decision, run.classes, new_rows(run))
+    if not (point := run.suggested):
+        return []
+    held_out, scale = run.out_of_fold, scale_of(point)
+    saved = scale * float((held_out.predicted == run.positive).mean())
+    return [
+        f"As saved, it answers {quoted(run.classes[run.positive or 0])} only where that is "
+        f"likeliest: about {saved:,.0f} of {scale:,} rows. From a probability of "
+        f"{probability(point.threshold or 0)} up, it "
+        f"{counts_clause(point, run.classes, would=True)} (95% interval "
+        f"{span_of(point.expected['recall'])} of them)."
+    ]
+
+
+def estimate_sentence(run: Comparison) -> str:
+    metric, weight, rows = lead_metric(run), run.options.weight, new_rows(run)
     value = score(metric, run.expected[metric].value)
     claim = f"get about {value} of {rows} right"
     if metric != "accuracy":
@@ -75,7 +110,7 @@ def verdict_sentence(run: Comparison) -> str:
 
 
 def _other_figure(run: Comparison, estimates: Estimates) -> str:
-    metric = lead_metric(run) if lead_metric(run) in estimates else "accuracy"
+    metric = next(it for it in (lead_metric(run), "accuracy", "log_loss") if it in estimates)
     return f"{TITLES[metric]} {score(metric, estimates[metric].value)} ({span(estimates, metric)})"
 
 
@@ -96,13 +131,21 @@ def caveat(run: Comparison) -> str:
     return ""
 
 
-def _checks(run: Comparison) -> Iterator[str]:
+def check_sentences(run: Comparison) -> Iterator[str]:
     for name, check in run.checks.items():
         metric = lead_metric(run) if check.metrics[lead_metric(run)] is not None else "accuracy"
         value = score(metric, check.metrics[metric])
         result = (
             f"it got {value} right" if metric == "accuracy" else f"its {TITLES[metric]} was {value}"
         )
+        if run.decision and (own := run.sought) is not None:
+            table = np.array(check.confusion)
+            result = (
+                f"it flagged {table[:, own].sum():,}, and found {table[own, own]:,} of the "
+                f"{table[own].sum():,} that are {quoted(run.classes[own])}"
+            )
+        if cost := check.intervals.get("cost"):
+            result += f", at a cost of {amount(cost.value * check.rows)}"
         rows = counted(check.rows, f"{name} row")
         yield f"On the {rows}, scored once after the choice, {result}."
 
@@ -147,15 +190,36 @@ def _passed_over(run: Comparison) -> str:
     )
 
 
+def _few_inputs(run: Comparison) -> str:
+    return when(
+        run.chosen_inputs,
+        f"It needs only {named(run.chosen_inputs or (), 12)}. Each fold chose its own inputs, so "
+        "the estimate allows for that choice.",
+    )
+
+
 def further_sentences(run: Comparison) -> list[str]:
-    metric, sentences = lead_metric(run), [caveat(run)]
+    metric, sentences = lead_metric(run), [caveat(run), *decision_sentences(run)]
+    if run.decision:
+        sentences = [*decision_sentences(run)[1:], estimate_sentence(run), caveat(run)]
     if metric != "accuracy":
         sentences.append(
             f"{capital(TITLES[metric])} {_MEANINGS[metric]}. Expect an accuracy of "
             f"{run.expected['accuracy'].value:.1%} ({span(run.expected, 'accuracy')}), where "
             f"always answering the commonest class gets {run.guessing['accuracy']:.1%}."
         )
-    return list(filter(None, [*sentences, *_checks(run), why_chosen(run), _passed_over(run)]))
+    return list(
+        filter(
+            None,
+            [
+                *sentences,
+                *check_sentences(run),
+                _few_inputs(run),
+                why_chosen(run),
+                _passed_over(run),
+            ],
+        )
+    )
 
 
 def saved_first(run: Comparison) -> list[tuple[int, LeaderboardRow]]:
@@ -176,6 +240,7 @@ def leaderboard_key(run: Comparison) -> str:
             f"A tie means that these rows cannot show a model's {metric} to be worse than the "
             "best.",
         ),
+        when(run.decision, "These scores are from before the operating point was set."),
         when(
             score(lead, run.chosen.metrics[lead]) != score(lead, run.expected[lead].value),
             "The figure to expect differs from the saved row's, as it also allows for luck in the "

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tepal.metrics import TITLES
+from tepal.metrics import TITLES, Interval
 from tepal.options import Metric
-from tepal.record.profile import CategorySummary, InputSummary, Measure, WordSummary
+from tepal.record.profile import CategorySummary, InputSummary, Measure, ShownRow, WordSummary
 from tepal.report.blocks import Cell
 from tepal.wording import counted
 
@@ -46,6 +46,20 @@ def score(metric: Metric, value: float | None) -> str:
 
 def score_cell(metric: Metric, value: float | None, why_not: str = "") -> Cell:
     return Cell(score(metric, value), value, is_number=True, note=why_not if value is None else "")
+
+
+def figure_cell(figure: Interval | None) -> Cell:
+    """A share with its interval."""
+    if figure is None:
+        return Cell("–", is_number=True)
+    note = f"{figure.low:.0%} to {figure.high:.0%}"
+    return Cell(f"{figure.value:.1%}", figure.value, is_number=True, note=note)
+
+
+def row_cell(row: ShownRow) -> Cell:
+    if row.name is None:
+        return count_cell(row.number)
+    return Cell(row.name, note=f"row {row.number:,}")
 
 
 def count_cell(count: int) -> Cell:

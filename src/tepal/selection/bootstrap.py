@@ -14,9 +14,10 @@ from tepal.data.structure.evidence import group_codes
 from tepal.families import BASELINE
 from tepal.metrics import LEAST_PROBABILITY, Estimates, gain, placements
 from tepal.options import Metric
+from tepal.scoring.intervals import for_a_period, interval, sample_size
+from tepal.scoring.resampling import CrossFitted
 from tepal.selection.calibration import Calibration, of_label
 from tepal.selection.ensemble import Ensemble
-from tepal.selection.intervals import for_a_period, interval, sample_size, t_quantile
 from tepal.selection.out_of_bag import OutOfBagScores, ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.tuning import EnsembleConfig, Objective, Tuner, apply_rules
@@ -46,12 +47,6 @@ def make_tuner(
     )
 
 
-def spread_weights(out_of_fold: OutOfFold, draws: Floats | float = 1.0) -> Floats:
-    """For rows laid end to end by repeat, such that a row counts once in all."""
-    repeats, weights = len(out_of_fold.folds), out_of_fold.weights
-    return np.tile(draws * weights / (weights.mean() * repeats), repeats).astype(np.float32)
-
-
 def _missed_optimism(rows: int) -> float:
     """How much optimism the bootstrap misses, as a share of what it finds.
 
@@ -73,13 +68,13 @@ class Bootstrap:
 
     def __init__(self, out_of_fold: OutOfFold, tuner: Tuner, seed: int) -> None:
         self.out_of_fold, self.tuner, self.objective = out_of_fold, tuner, tuner.objective
-        self.weights = spread_weights(out_of_fold)
+        self.weights = out_of_fold.spread_weights()
         self._steadying = (
             _STEADYING_GROUPS * len(out_of_fold.groups) / len(np.unique(out_of_fold.groups))
         )
         self.resamples = [
-            self._try(spread_weights(out_of_fold, draws), np.tile(left, len(out_of_fold.folds)))
-            for draws, left in out_of_fold.resamples(seed)
+            self._try(out_of_fold.spread_weights(draws), np.tile(left, len(out_of_fold.folds)))
+            for draws, left in out_of_fold.resamples(seed, out_of_fold.classes)
         ]
         self.scores = [each.scores for each in self.resamples]
         self.out_of_bag = self._averaged(self.scores)
@@ -120,15 +115,15 @@ class Bootstrap:
         scores, ensemble = resample.scores.of(model), resample.ensembles[model]
         if scores.placements is not None:
             return scores
-        rows, log_proba = scores.rows, self.out_of_fold.log_proba
-        own = {
-            it: log_proba[it].reshape(-1, self.out_of_fold.classes)[rows]
-            for it in ensemble.candidates
-        }
-        placed = placements(
-            self.tuner.labels[rows], ensemble.probabilities(own).T, self.weights[rows]
-        )
+        rows, probabilities = scores.rows, self._probabilities(ensemble, scores.rows)
+        placed = placements(self.tuner.labels[rows], probabilities.T, self.weights[rows])
         return replace(scores, placements=placed[None])
+
+    def _probabilities(self, ensemble: Ensemble, rows: Ints) -> Floats:
+        log_proba, classes = self.out_of_fold.log_proba, self.out_of_fold.classes
+        return ensemble.probabilities(
+            {it: log_proba[it].reshape(-1, classes)[rows] for it in ensemble.candidates}
+        )
 
     def _averaged(self, scores: list[ResampleScores]) -> OutOfBagScores:
         return OutOfBagScores(
@@ -152,22 +147,23 @@ class Bootstrap:
         labels, weights, _ = self._scored
         return np.asarray(np.bincount(labels, weights, self.out_of_fold.classes) / weights.sum())
 
-    def margin(self, resampled: Floats, *, noise: Floats | float = np.inf) -> Floats:
-        """Half a 95% interval for the mean along the first axis, which may hold NaN.
-
-        A resample leaves out only a third of the rows, so their spread is a third above the
-        standard error. That is room for the luck of the training rows. Blocks of time are instead
-        independent scores. What they vary beyond `noise`, the variance from their few rows, is
-        the luck of a period, which the period to come will have too.
-        """
-        count = np.count_nonzero(~np.isnan(resampled), axis=0).clip(1)
-        deviations = np.nan_to_num(resampled - np.nansum(resampled, axis=0) / count)
-        spread, degrees = np.sqrt((deviations**2).sum(0) / (count - 1).clip(1)), len(resampled) - 1
-        if self.out_of_fold.in_time_order:
-            spread = np.sqrt(spread**2 / count + np.maximum(spread**2 - noise, 0))
-        else:
-            degrees = min(degrees, int(self._scored[2].max()))
-        return np.asarray(t_quantile(degrees) * spread)
+    def cross_fitted(self, models: Sequence[int], saved: Ensemble) -> CrossFitted:
+        """`models` is each resample's choice. A row gets that of the first to leave it out."""
+        table, every = self.out_of_fold, np.arange(len(self.weights))
+        probabilities, is_known = self._probabilities(saved, every), np.zeros(len(every), bool)
+        for resample, model in zip(self.resamples, models, strict=True):
+            if len(rows := resample.scores.rows[~is_known[resample.scores.rows]]):
+                probabilities[rows] = self._probabilities(resample.ensembles[model], rows)
+                is_known[rows] = True
+        return CrossFitted(
+            by_repeat=probabilities.astype(np.float32).reshape(*table.folds.shape, -1),
+            labels=table.labels,
+            weights=table.weights,
+            groups=table.groups,
+            folds=table.folds,
+            countable=is_known[: len(table.labels)],
+            in_time_order=table.in_time_order,
+        )
 
     def estimates(
         self, scores: list[ResampleScores], apparent: ResampleScores | None = None
@@ -188,7 +184,7 @@ class Bootstrap:
                 if metric in ("log_loss", "mcc")
                 else values * (1 - values) / len(scores[0].rows)
             )
-            margins = self.margin(self.resampled(metric, scores), noise=noise)
+            margins = self.out_of_fold.margin(self.resampled(metric, scores), noise=noise)
             for result, value, margin in zip(
                 results, values.tolist(), margins.tolist(), strict=True
             ):

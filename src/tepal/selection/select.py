@@ -9,9 +9,10 @@ from tepal.arrays import Floats
 from tepal.families import BASELINE
 from tepal.metrics import METRICS, RULE_METRICS, Estimates, Interval, best_guess, gain
 from tepal.options import Metric
+from tepal.scoring.intervals import with_all_rows
+from tepal.scoring.resampling import CrossFitted
 from tepal.selection.bootstrap import Bootstrap, make_tuner
 from tepal.selection.ensemble import Ensemble
-from tepal.selection.intervals import with_all_rows
 from tepal.selection.out_of_bag import ResampleScores
 from tepal.selection.out_of_fold import OutOfFold
 from tepal.selection.ties import Ties
@@ -38,6 +39,7 @@ class Selection:
     guessing: dict[Metric, float]  # the best that ignoring the inputs can do
     beats_guessing: bool
     singles: dict[int, Ensemble]  # every candidate on its own, calibrated
+    cross_fitted: CrossFitted
 
 
 def _beats_guessing(
@@ -53,7 +55,7 @@ def _beats_guessing(
     baseline = bootstrap.tuner.names.index(BASELINE)
     guessed = bootstrap.resampled("log_loss", [each.of(baseline) for each in bootstrap.scores])
     savings = (guessed - bootstrap.resampled("log_loss", chosen))[:, 0]
-    return bool(len(savings) > 1 and savings.mean() > bootstrap.margin(savings))
+    return bool(len(savings) > 1 and savings.mean() > bootstrap.out_of_fold.margin(savings))
 
 
 def select(
@@ -89,7 +91,8 @@ def select(
 
     ensembles, probabilities = tuner.tune(weights)
     winner, every = winner_by(weights), np.arange(len(weights))
-    chosen = [bootstrap.ranked_scores(each, winner_by(each.draws)) for each in bootstrap.resamples]
+    choices = [winner_by(each.draws) for each in bootstrap.resamples]
+    chosen = list(map(bootstrap.ranked_scores, bootstrap.resamples, choices))
     apparent = bootstrap.score_rows(
         [ensembles[winner]], probabilities[[winner]], every, ranked=True
     )
@@ -118,4 +121,5 @@ def select(
             candidate: Ensemble.single(candidate, tuner.calibration, own)
             for candidate, own in zip(tuner.candidates, inverse_temperatures, strict=True)
         },
+        cross_fitted=bootstrap.cross_fitted(choices, ensembles[winner]),
     )

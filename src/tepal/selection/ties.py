@@ -8,8 +8,8 @@ import numpy as np
 from tepal.arrays import Bools, Floats
 from tepal.data.structure.evidence import group_codes
 from tepal.metrics import Estimates
+from tepal.scoring.intervals import t_quantile
 from tepal.selection.bootstrap import Bootstrap
-from tepal.selection.intervals import t_quantile
 
 _DRAWS = 40
 
@@ -19,7 +19,7 @@ def _paired_margins(bootstrap: Bootstrap) -> Floats:
     metric, table = bootstrap.objective.metric, bootstrap.out_of_fold
     if not table.in_time_order:
         scores = bootstrap.resampled(metric, bootstrap.scores)
-        return bootstrap.margin(scores[:, :, None] - scores[:, None])
+        return table.margin(scores[:, :, None] - scores[:, None])
     # A handful of blocks could tell no two models apart, so their rows or runs are drawn instead.
     codes, random = group_codes(table.groups), np.random.default_rng(0)
     draws = (random.exponential(size=codes.max() + 1)[codes] for _ in range(_DRAWS))

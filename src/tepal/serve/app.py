@@ -2,13 +2,13 @@
 
 import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request
 from pydantic_core import to_json
-from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -16,14 +16,15 @@ from starlette.types import ASGIApp
 
 from tepal.errors import InputError
 from tepal.model.predictor import CellError, Model
-from tepal.serve.description import describe, saved_profile
-from tepal.serve.explain import Explainer
-from tepal.serve.guard import UPLOAD_PATH, Access, Guard, refusal
+from tepal.model.scored import Answers, Scored
+from tepal.serve.description import describe
+from tepal.serve.explain import Drivers
+from tepal.serve.guard import Access, Guard, refusal
 from tepal.serve.limits import Limits
 from tepal.serve.openapi import openapi_of
 from tepal.serve.pictures import MEDIA_TYPES
-from tepal.serve.rows import Row, read_rows
-from tepal.serve.upload import predict_upload
+from tepal.serve.rows import read_rows
+from tepal.serve.upload import UPLOAD_ROUTES, UploadRoute, uploaded
 
 _STATIC = Path(__file__).with_name("static")
 _JSON = "application/json"
@@ -72,61 +73,52 @@ def _always(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Re
 
 
 def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
-    explainer = Explainer(model, saved_profile(model))
+    drivers = Drivers(model)
     is_quick = len(model.archive.graph) < _SMALL_GRAPH_BYTES
     # Large requests wait for one another, which bounds memory and lets small ones pass.
     large_lane, small_lane = CapacityLimiter(2), CapacityLimiter(8)
 
-    def predicted(body: bytes) -> Response:
-        return _response(_predictions(model, read_rows(body, model.schema, limits.rows)))
+    def answered(body: bytes, coverage: str | None, explains: bool) -> Response:
+        rows = read_rows(body, model.schema, 1 if explains else limits.rows)
+        parts = list(model.score(rows, strict=True)) if rows else []
+        predictions = _predictions(model, parts, coverage) if rows else []
+        if explains and rows:
+            predictions[0] |= drivers.of(parts[0])
+        return Response(to_json({"predictions": predictions}), media_type=_JSON)
 
-    def explained(body: bytes) -> Response:
-        rows = read_rows(body, model.schema, most=1)
-        pairs = zip(_predictions(model, rows), rows, strict=True)
-        return _response([prediction | explainer.explain(row) for prediction, row in pairs])
-
-    async def in_thread(work: Callable[[bytes], Response], body: bytes) -> Response:
-        lane = large_lane if len(body) > _LARGE_BODY_BYTES else small_lane
-        return await to_thread.run_sync(work, body, limiter=lane)
-
-    async def predict(request: Request) -> Response:
+    async def answer(request: Request, explains: bool) -> Response:
         body = await request.body()
-        is_small = is_quick and len(body) <= _SMALL_BODY_BYTES
-        return predicted(body) if is_small else await in_thread(predicted, body)
+        work = partial(answered, body, request.query_params.get("coverage") or None, explains)
+        if is_quick and len(body) <= _SMALL_BODY_BYTES and not explains:
+            return work()
+        lane = large_lane if len(body) > _LARGE_BODY_BYTES else small_lane
+        return await to_thread.run_sync(work, limiter=lane)
 
-    async def explain(request: Request) -> Response:
-        return await in_thread(explained, await request.body())
-
-    async def predict_file(request: Request) -> Response:
+    async def answer_file(request: Request, work: UploadRoute) -> Response:
         async with request.form(max_files=1, max_fields=8) as form:
-            file, options = form.get("file"), request.query_params
-            if not isinstance(file, UploadFile):
-                raise InputError("Send the table as the form field `file`: curl -F file=@new.csv")
+            upload = await uploaded(form, request.query_params)
             return await to_thread.run_sync(
-                predict_upload, model, file, options, limiter=large_lane
+                work, model, upload, request.query_params, limiter=large_lane
             )
 
-    for path, route in {
-        "/predict": predict,
-        "/explain": explain,
-        UPLOAD_PATH: predict_file,
-    }.items():
-        app.add_route(path, route, ["POST"])
+    app.add_route("/predict", partial(answer, explains=False), ["POST"])
+    app.add_route("/explain", partial(answer, explains=True), ["POST"])
+    for path, work in UPLOAD_ROUTES.items():
+        app.add_route(path, partial(answer_file, work=work), ["POST"])
 
 
-def _predictions(model: Model, rows: list[Row]) -> list[dict[str, Any]]:
-    if not rows:
-        return []
-    answers, classes = model.answer(rows, strict=True), model.schema.classes
+def _predictions(model: Model, parts: list[Scored], coverage: str | None) -> list[dict[str, Any]]:
+    classes = model.schema.classes
+    answers = Answers.of(parts, classes)
     each = zip(answers.labels, answers.probabilities.tolist(), answers.notes, strict=True)
-    return [
+    predictions: list[dict[str, Any]] = [
         {"label": label, "probabilities": dict(zip(classes, shares, strict=True)), "notes": notes}
         for label, shares, notes in each
     ]
-
-
-def _response(predictions: list[dict[str, Any]]) -> Response:
-    return Response(to_json({"predictions": predictions}), media_type=_JSON)
+    sets = model.cuts(coverage).listed(answers.probabilities) if coverage else []
+    for prediction, codes in zip(predictions, sets, strict=False):
+        prediction["possible"] = [classes[code] for code in codes]
+    return predictions
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

@@ -13,7 +13,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tepal.serve.bodies import Bodies, limited, too_large
 from tepal.serve.limits import Limits
 
-UPLOAD_PATH = "/predict/file"
 _OPEN_PATHS = ("/", "/docs", "/health")  # like /static, they say nothing of the model
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
@@ -45,7 +44,7 @@ class Guard:
         self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_upload, headers = scope["path"] == UPLOAD_PATH, Headers(scope=scope)
+        is_upload, headers = scope["path"].endswith("/file"), Headers(scope=scope)
         most = self._limits.upload_bytes if is_upload else self._limits.body_bytes
 
         async def send_with_headers(message: Message) -> None:

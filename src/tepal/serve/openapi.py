@@ -7,13 +7,23 @@ from typing import Any
 
 from tepal.io.dates import date_text
 from tepal.io.writers import WRITERS
-from tepal.serve.guard import UPLOAD_PATH
 from tepal.serve.limits import Limits, in_megabytes
 from tepal.version import __version__
 
 Json = dict[str, Any]
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
+_READING = ("sheet", "encoding")
+_OPTIONS: dict[str, Json] = {
+    "format": {"enum": list(WRITERS), "default": "csv"},
+    "for_excel": {"enum": ["true", "false"], "default": "false"},
+    "explain": {"examples": ["3"]},
+    "coverage": {"examples": ["0.9"]},
+    "columns": {"examples": ["id,predicted"]},
+    "by": {"examples": ["a column"]},
+    "sheet": {"examples": ["a name, or 2"]},
+    "encoding": {"examples": ["cp1252"]},
+}
 
 
 def _object(properties: Json, **more: Any) -> Json:
@@ -75,6 +85,12 @@ def _operation(summary: str, about: str, gives: Json, takes: Json | None = None)
     return {"summary": summary, "description": about, **body, "responses": responses}
 
 
+def _query(*names: str) -> Json:
+    return {
+        "parameters": [{"name": it, "in": "query", "schema": _TEXT | _OPTIONS[it]} for it in names]
+    }
+
+
 def _schemas(model: Json) -> Json:
     label = _TEXT | {"enum": model["classes"]}
     prediction = {
@@ -82,16 +98,19 @@ def _schemas(model: Json) -> Json:
         "probabilities": _object(dict.fromkeys(model["classes"], _NUMBER)),
         "notes": _list(_TEXT),
     }
+    possible = {"possible": _list(label, description="With `coverage`.")}
     reasons = {
         "unusual": {"type": "boolean"},
         "rivals": _list(label),
+        "towards": label,
+        "base": _NUMBER,
         "drivers": _list(_object({"input": _TEXT, "effect": _NUMBER})),
     }
     row_number = {"type": "integer", "description": "Counted from 1."}
     return {
         "Row": _object({column["name"]: _field(column) for column in model["inputs"]}),
-        "Prediction": _object(prediction),
-        "Explanation": _object(prediction | reasons),
+        "Prediction": _object(prediction | possible, required=list(prediction)),
+        "Explanation": _object(prediction | possible | reasons, required=[*prediction, *reasons]),
         "Fault": _object({"detail": _TEXT, "row": row_number, "field": _TEXT}, required=["detail"]),
     }
 
@@ -106,6 +125,7 @@ def _paths(model: Json, limits: Limits) -> Json:
         return _json(_object({"predictions": _list(_named(name))}))
 
     file = _TEXT | {"format": "binary"}
+    form = {"multipart/form-data": {"schema": _object({"file": file})}}
     predict = _operation(
         "Predict rows",
         f"Takes up to {limits.rows:,} rows and {in_megabytes(limits.body_bytes)}. Every input "
@@ -118,26 +138,38 @@ def _paths(model: Json, limits: Limits) -> Json:
         f"Takes a table of up to {in_megabytes(limits.upload_bytes)} as the form field 'file', and "
         "gives it back with predictions. The header Tepal-Warnings holds a JSON list.",
         {"*/*": {"schema": file}},
-        {"multipart/form-data": {"schema": _object({"file": file})}},
+        form,
     )
-    options = {"format": {"enum": list(WRITERS), "default": "csv"}, "sheet": {}, "encoding": {}}
-    options["for_excel"] = {"enum": ["true", "false"], "default": "false"}
-    upload["parameters"] = [
-        {"name": name, "in": "query", "schema": _TEXT | more} for name, more in options.items()
-    ]
+    check = _operation(
+        "Check a file for shift",
+        "Whether a table's rows are like those of training, as `tepal check --json` gives it.",
+        _json({"type": "object"}),
+        form,
+    )
+    evaluate = _operation(
+        "Score a labelled file",
+        "The model's scores on a table with classes, as `tepal evaluate --json` gives them.",
+        _json({"type": "object"}),
+        form,
+    )
     explain = _operation(
         "Explain one row",
-        "The prediction, with how much each input adds to the probability of its label, and "
-        "whether the row is unlike those of training.",
+        "The prediction, with how much each input adds to the probability of the class `towards`, "
+        "and whether the row is unlike those of training.",
         predictions("Explanation"),
         rows(1),
     )
     about = "Its inputs, classes, class summaries and expected scores."
     health = _operation("Check the server", "Needs no token.", _json(_object({"status": _TEXT})))
     return {
-        "/predict": {"post": predict},
-        UPLOAD_PATH: {"post": upload},
-        "/explain": {"post": explain},
+        "/predict": {"post": predict | _query("coverage")},
+        "/predict/file": {
+            "post": upload
+            | _query("format", "explain", "coverage", "columns", *_READING, "for_excel")
+        },
+        "/explain": {"post": explain | _query("coverage")},
+        "/check/file": {"post": check | _query(*_READING)},
+        "/evaluate/file": {"post": evaluate | _query("by", *_READING)},
         "/model": {"get": _operation("Describe the model", about, _json({"type": "object"}))},
         "/health": {"get": health | {"security": []}},
     }

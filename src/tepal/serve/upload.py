@@ -1,20 +1,21 @@
-"""Give an uploaded table back with its predictions."""
+"""The routes that take an uploaded table."""
 
 import json
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote
 
-from starlette.datastructures import UploadFile
-from starlette.responses import Response, StreamingResponse
+from starlette.datastructures import FormData, UploadFile
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from tepal.errors import InputError
 from tepal.io.writers import writer_for
 from tepal.model.predictor import Model, Upload
+from tepal.wording import quoted
 
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -26,22 +27,47 @@ _MOST_WARNING_BYTES = 3_000  # proxies refuse long headers
 _BLOCK_BYTES = 2**20
 
 
-def predict_upload(model: Model, file: UploadFile, options: Mapping[str, str]) -> Response:
-    file_format = options.get("format", "csv").lower().removeprefix(".")
-    writer_for(file_format)
+Options = Mapping[str, str]
+UploadRoute = Callable[[Model, Upload, Options], Response]
+
+
+async def uploaded(form: FormData, options: Options) -> Upload:
+    if not isinstance(file := form.get("file"), UploadFile):
+        raise InputError("Send the table as the form field `file`: curl -F file=@new.csv")
     if not all(value.isprintable() for value in options.values()):
         raise InputError("An option holds a control character. Remove it.")
-    name = file.filename or "table"
+    return Upload(await file.read(), file.filename or "table")
+
+
+def _reading(options: Options) -> dict[str, Any]:
+    return {name: options.get(name) or None for name in ("sheet", "encoding")}
+
+
+def _check(model: Model, upload: Upload, options: Options) -> Response:
+    return JSONResponse(model.check(upload, **_reading(options)))
+
+
+def _evaluate(model: Model, upload: Upload, options: Options) -> Response:
+    return JSONResponse(model.evaluate(upload, by=options.get("by") or None, **_reading(options)))
+
+
+def _predict(model: Model, upload: Upload, options: Options) -> Response:
+    file_format, name = options.get("format", "csv").lower().removeprefix("."), upload.file_name
+    writer_for(file_format)
+    if not re.fullmatch(r"[0-9]{1,9}", reasons := options.get("explain") or "0"):
+        raise InputError(f"`explain` cannot be {quoted(reasons)}. Give a number of reasons.")
     with ExitStack() as unless_sent:
         # Held back until whole, so that a fault in a late row is still a 4xx.
         result = unless_sent.enter_context(tempfile.SpooledTemporaryFile(_BLOCK_BYTES))
         warnings = model.write_predictions(
-            Upload(file.file.read(), name),
+            upload,
             result,
             file_format,
-            sheet=options.get("sheet") or None,
-            encoding=options.get("encoding") or None,
+            **_reading(options),
             for_excel=options.get("for_excel") == "true",
+            explain=int(reasons),
+            coverage=options.get("coverage") or None,
+            columns=options.get("columns") or (),
         )
         unless_sent.pop_all()
     stem = re.sub(r"[^\w .-]", "_", PurePosixPath(name.replace("\\", "/")).stem)[:80]
@@ -66,3 +92,10 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
         file.seek(0)
         while block := file.read(_BLOCK_BYTES):
             yield block
+
+
+UPLOAD_ROUTES: dict[str, UploadRoute] = {
+    "/predict/file": _predict,
+    "/check/file": _check,
+    "/evaluate/file": _evaluate,
+}

@@ -28,6 +28,8 @@ def write_copies(record: Record, origins: Origins, schema: Schema, folder: Path)
             run.validation.group,
             run.options.weight,
             run.options.time,
+            run.out_of_fold.id_column,
+            *(record.table.inputs if run.chosen_inputs else ()),
         )
         if name
     ]

@@ -1,7 +1,7 @@
 """Write a run's files."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,9 +19,9 @@ from tepal.store.record_file import RECORD, write_record
 from tepal.store.result import result_json
 from tepal.store.tables import TABLE_FILES, write_tables
 
-REPORT, STUDY = "report.html", "study.toml"
+REPORT, STUDY, CARD = "report.html", "study.toml", "model.md"
 EXPLORATION_FILES = (REPORT, RESULT, RECORD)
-RUN_FILES = (*EXPLORATION_FILES, FILE_NAME, *TABLE_FILES, STUDY)
+RUN_FILES = (*EXPLORATION_FILES, FILE_NAME, *TABLE_FILES, STUDY, CARD)
 _UNSAVED_NOTE = "# The table came from a frame or a pipe. Give it with `tepal study --data`.\n"
 _NO_CODE_NOTE = "# A study file holds no code, so the estimators passed from Python are left out.\n"
 
@@ -67,9 +67,12 @@ def write_run(
     record: Record,
     origins: Origins,
     model: Archive | None,
-    report: str | None,
+    pages: Mapping[str, str],
 ) -> Path:
-    """Replace any earlier run in a claimed folder, once all is whole. The report may come later."""
+    """Replace any earlier run in a claimed folder, once all is whole.
+
+    `pages` is text by file name. The report may come later.
+    """
     folder = destination.folder
     assert folder
     copies = list(origins.by_copy_name) if destination.copies_tables else []
@@ -80,15 +83,15 @@ def write_run(
     names += [
         it for it in earlier_files(folder) if (folder / it).resolve() in read and it not in names
     ]
-    if report is None:
+    if REPORT not in pages:
         names.remove(REPORT)
     with staged(folder, names) as draft:
         if model and copies:
             write_copies(record, origins, model.manifest.schema, draft)
         record = _located(record, origins, destination)
         write_record(record, draft / RECORD)
-        if report is not None:
-            (draft / REPORT).write_text(report, encoding="utf-8")
+        for name, text in pages.items():
+            (draft / name).write_text(text, encoding="utf-8")
         if model:
             (draft / FILE_NAME).write_bytes(pack(model))
             write_tables(record.comparisons[0], draft)

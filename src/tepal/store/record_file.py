@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ def write_record(record: Record, path: Path) -> None:
 
     def plain(value: Any) -> Any:
         if is_dataclass(value):
-            return vars(value)
+            return {each.name: getattr(value, each.name) for each in fields(value)}
         if isinstance(value, np.ndarray):
             arrays.append(value)
             return {_ARRAY: [len(arrays) - 1]}

@@ -1,6 +1,6 @@
 """Select a model and refit it, and select again if it turns out that it cannot be saved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,21 +12,21 @@ from tepal.families import ALL_FAMILIES
 from tepal.metrics import Metrics, compute_metrics
 from tepal.model.manifest import Manifest
 from tepal.model.predictor import Model
-from tepal.model.profile import profile_of
 from tepal.preprocessing.blanks import Blanks, fit_blanks
 from tepal.preprocessing.mixture import fit_mixture
 from tepal.reasons import Failed
+from tepal.record.internals import Coefficients, Tree
 from tepal.search.folds import sample
 from tepal.search.result import SearchResult
 from tepal.selection.calibration import Calibration
 from tepal.selection.ensemble import Ensemble
 from tepal.selection.select import Selection
+from tepal.training.manifest import manifest_of
 from tepal.training.plan import Plan
 from tepal.training.refit import NotSaved, refit
 from tepal.training.select import select_model
 
 _MOST_SCORED_ROWS = 50_000
-_MOST_PROFILED_ROWS = 100_000
 _TRIAL_ROWS = 2000
 _MIXTURE_CELLS, _MIXTURE_ROWS = 500_000, (200, 4000)
 
@@ -41,6 +41,8 @@ class FinalModel:
     model: Model
     trained_on: Ints
     unsaveable: dict[str, Failed]  # ranked, but not convertible to ONNX
+    inputs: Ints  # of the table, that the model needs
+    internals: Tree | Coefficients | None
 
     @property
     def ensemble(self) -> Ensemble:
@@ -106,41 +108,24 @@ def _blanks(plan: Plan, train: Ints) -> Blanks:
     return fit_blanks(mixture, data.columns, np.isnan(data.values)[train], totals / totals.sum())
 
 
-def _manifest(plan: Plan, found: SearchResult, selection: Selection) -> Manifest:
-    dataset, positive, rule = plan.dataset, plan.objective.positive, selection.winner.ensemble.rule
-    rows = sample(plan.train, dataset.labels, _MOST_PROFILED_ROWS, plan.seed)
-    members = [found.candidates[index] for index in selection.winner.ensemble.candidates]
-    return Manifest(
-        schema=dataset.schema,
-        winner=selection.winner.name,
-        metric=plan.objective.metric,
-        positive=None if positive is None else dataset.schema.classes[positive],
-        rule=list(rule) if rule else None,
-        expected=selection.expected,
-        expected_for="later rows"
-        if dataset.time
-        else "new groups"
-        if dataset.group
-        else "new rows",
-        guessing=selection.guessing["accuracy"],
-        rows=len(plan.train),
-        holds_rows=[each.model for each in members if each.stores_rows],
-        profile=profile_of(dataset.schema, dataset.values[rows], dataset.labels[rows]),
-    )
-
-
 def select_and_refit(context: SearchContext, plan: Plan, found: SearchResult) -> FinalModel:
     train = sample(plan.train, plan.dataset.labels, found.most_training_rows, plan.seed)
-    blanks = _blanks(plan, train)
-    unsaveable = _unsaveable(context, plan, found, train, blanks)
+    inputs: Ints = np.arange(len(plan.data.columns))
+    narrowed = plan
+    if plan.most_inputs:
+        inputs = plan.data.inputs_for(train, plan.most_inputs)
+        narrowed = replace(plan, dataset=plan.dataset.with_inputs(inputs))
+        context = replace(context, data=narrowed.data)
+    blanks = _blanks(narrowed, train)
+    unsaveable = _unsaveable(context, narrowed, found, train, blanks)
     while True:
         context.monitor.emit(Progress(Stage.SELECT))
         selection = select_model(plan, found, unsaveable)
         context.monitor.emit(Progress(Stage.REFIT))
-        ensemble, manifest = selection.winner.ensemble, _manifest(plan, found, selection)
+        ensemble, manifest = selection.winner.ensemble, manifest_of(narrowed, found, selection)
         try:
-            model = refit(context, ensemble, found.candidates, train, blanks, manifest)
+            model, internals = refit(context, ensemble, found.candidates, train, blanks, manifest)
         except NotSaved as failure:
             found = found.with_stopped(failure.reasons)
         else:
-            return FinalModel(plan, found, selection, model, train, unsaveable)
+            return FinalModel(plan, found, selection, model, train, unsaveable, inputs, internals)

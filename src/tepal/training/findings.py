@@ -6,11 +6,11 @@ import numpy as np
 
 from tepal.findings import Finding
 from tepal.mentions import option
-from tepal.metrics import DOMINANT_SHARE, Evaluation
+from tepal.metrics import DOMINANT_SHARE
+from tepal.model.evaluation import Labelled
 from tepal.model.manifest import rows_warning
 from tepal.reasons import OutOfTime, Unavailable
 from tepal.record.comparison import Check
-from tepal.selection.intervals import wilson
 from tepal.training.final import FinalModel
 from tepal.training.load import LoadedTable
 from tepal.training.plan import Plan
@@ -20,13 +20,13 @@ from tepal.wording import counted, named, quoted
 def findings_of(
     table: LoadedTable,
     final: FinalModel,
-    checks: Mapping[Check, Evaluation],
+    checks: Mapping[Check, Labelled],
 ) -> list[Finding]:
     return [
         *_fold_findings(table, final.plan),
         *_score_findings(final),
         *_search_findings(final),
-        *_check_findings(final, checks),
+        *_check_findings(checks),
     ]
 
 
@@ -76,7 +76,8 @@ def _score_findings(final: FinalModel) -> Iterator[Finding]:
             "dominant_class",
             f"The accuracy of {accuracy.value:.1%} mostly reflects one dominant class: always "
             f"answering {dominant} gets {guess:.1%}. Balanced accuracy is "
-            f"{balanced.value:.1%}; {option('metric', 'balanced_accuracy')} aims at that.",
+            f"{balanced.value:.1%}. {option('cost')} says what each mistake costs, and "
+            f"{option('metric', 'balanced_accuracy')} counts the classes equally.",
             serious=True,
         )
 
@@ -112,18 +113,7 @@ def _search_findings(final: FinalModel) -> Iterator[Finding]:
         )
 
 
-def _check_findings(final: FinalModel, checks: Mapping[Check, Evaluation]) -> Iterator[Finding]:
-    expected = final.selection.expected["accuracy"]
+def _check_findings(checks: Mapping[Check, Labelled]) -> Iterator[Finding]:
     for name, check in checks.items():
         for warning in check.warnings:
             yield Finding("test", f"In the {name} table: {warning}")
-        is_comparable = name == "holdout" or check.is_weighted or not final.plan.options.weight
-        is_below = check.accuracy < expected.low
-        if is_comparable and is_below and wilson(check.accuracy, check.rows)[1] < expected.value:
-            yield Finding(
-                "below_estimate",
-                f"The {name} accuracy of {check.accuracy:.1%} is below the estimate's interval. "
-                "Either the split was unlucky or those rows differ from the rest; trust the lower "
-                "figure.",
-                serious=True,
-            )

@@ -57,6 +57,7 @@ def _load(
         time=options.time,
         weight=None if options.weight == "balanced" else options.weight,
         folds=options.folds if isinstance(options.folds, str) else None,
+        id=options.id,
         has_own_folds=isinstance(options.folds, list),
         probe=probe,
     )

@@ -118,7 +118,7 @@ def model_set_of(run: RunOptions, shape: Shape) -> ModelSet:
     skipped: dict[str, Reason] = {}
     wanted = {run.pick, *(member for model in combined for member in model.members or ())}
     for name, family in () if named else FAMILIES.items():
-        if family.reads_text and not shape.has_text:
+        if not family.applies(shape) and name not in wanted:
             continue
         if family.network and not _has_jax() and name != run.pick:
             skipped[name] = Unavailable(_NO_JAX)

@@ -1,7 +1,7 @@
 """Settle everything about a run before any training: rows, folds, models and objective."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from tepal.arrays import Floats, Ints
 from tepal.data.bags import without_texts
 from tepal.data.dataset import Dataset
-from tepal.data.levels import LevelMatcher
-from tepal.errors import InputError, unknown
+from tepal.decision.aim import aim_of, positive_of
+from tepal.errors import InputError
 from tepal.execution.jobs import TrainingData
 from tepal.families.base import Shape
 from tepal.mentions import option
@@ -51,7 +51,14 @@ class Plan:
             dataset.fold_groups,
             bags=without_texts(dataset.bags),
             drop_outliers=self.options.outliers == "drop",
+            most_inputs=self.most_inputs,
         )
+
+    @property
+    def most_inputs(self) -> int | None:
+        """None unless the limit leaves some out."""
+        most = self.options.max_inputs
+        return most if most and most < len(self.dataset.schema.columns) else None
 
     def class_counts(self, rows: Ints) -> list[int]:
         return list(np.bincount(self.dataset.labels[rows], minlength=self.shape.classes).tolist())
@@ -68,20 +75,6 @@ def _weights(dataset: Dataset, options: RunOptions) -> Floats:
 def used_rows(dataset: Dataset, options: RunOptions) -> Ints:
     dropped = dataset.outliers.any(1) & (options.outliers == "drop-everywhere")
     return np.flatnonzero(~dropped)
-
-
-def _positive(dataset: Dataset, options: RunOptions) -> int | None:
-    classes = dataset.schema.classes
-    if options.positive is not None:
-        found = LevelMatcher(classes).find(options.positive)
-        if found is None:
-            raise unknown(f"{option('positive')} class", options.positive, classes)
-        return found
-    if len(classes) != 2:
-        return None
-    affirming = [name.casefold() in ("1", "true", "yes", "y", "positive") for name in classes]
-    counts = np.bincount(dataset.labels, minlength=2)
-    return affirming.index(True) if any(affirming) else int(counts[1] <= counts[0])
 
 
 def _listed_folds(dataset: Dataset, listed: list[list[int | str]], rows: Ints) -> Ints:
@@ -170,6 +163,11 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
     shape = Shape(
         len(train), encoded_width(schema.columns, classes), classes, options.effort, has_text
     )
-    objective = Objective(options.metric, _positive(dataset, options), options.calibrate)
-    folds, models = _folds(dataset, options, train, seed), model_set_of(options, shape)
+    counts = np.bincount(dataset.labels[used], minlength=classes).tolist()
+    aim_of(options, schema.classes, counts)  # so that a wrong one costs no training
+    positive = positive_of(options.positive, schema.classes, counts)
+    objective = Objective(options.metric, positive, options.calibrate)
+    kept_share = min((options.max_inputs or np.inf) / len(schema.columns), 1)
+    fitted_shape = replace(shape, width=max(round(shape.width * kept_share), 1))
+    folds, models = _folds(dataset, options, train, seed), model_set_of(options, fitted_shape)
     return Plan(dataset, options, seed, used, train, holdout, folds, shape, models, objective)

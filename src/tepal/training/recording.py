@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from tepal.decision.apply import with_operating_point
 from tepal.families import ALL_FAMILIES, BASELINE, ENSEMBLES
 from tepal.findings import Finding
-from tepal.metrics import METRICS, Estimates, Evaluation, Metrics
+from tepal.metrics import METRICS, Estimates, Metrics
+from tepal.model.evaluation import Labelled
 from tepal.options import OWN_ESTIMATOR, RunOptions, Study
 from tepal.record.comparison import (
     CandidateResult,
@@ -30,6 +32,7 @@ from tepal.selection.select import RankedModel
 from tepal.store.origin import Origins
 from tepal.training.figures import figure_of, run_of
 from tepal.training.final import FinalModel
+from tepal.training.hard_rows import hard_places
 from tepal.training.load import LoadedTable
 from tepal.training.plan import Plan, used_rows
 from tepal.training.select import skipped_models
@@ -157,20 +160,23 @@ def _out_of_fold(final: FinalModel) -> OutOfFoldPredictions:
         folds.numbers,
         final.ensemble.predict(probabilities).astype(np.int16),
         probabilities,
+        ids=dataset.ids and [dataset.ids[row] for row in folds.rows.tolist()],
+        id_column=dataset.id_column or "",
+        hard=hard_places(final, dataset.labels[folds.rows], probabilities[0]),
     )
 
 
 def comparison_of(
     table: LoadedTable,
     final: FinalModel,
-    checks: Mapping[Check, Evaluation],
+    checks: Mapping[Check, Labelled],
     findings: list[Finding],
     over_seeds: SeedStatistics,
     shuffled: Estimates | None,
     in_blocks: Estimates | None,
 ) -> Comparison:
-    plan, ranking = final.plan, final.selection.ranking
-    return Comparison(
+    plan, ranking, manifest = final.plan, final.selection.ranking, final.model.manifest
+    run = Comparison(
         options=_without_code(plan.options),
         classes=list(plan.dataset.schema.classes),
         positive=plan.objective.positive,
@@ -185,12 +191,17 @@ def comparison_of(
         beats_guessing=final.selection.beats_guessing,
         candidates=_candidates(final),
         skipped=skipped_models(plan, final.found, [each.name for each in ranking]),
-        checks=dict(checks),
+        checks={name: each.evaluation(manifest) for name, each in checks.items()},
         findings=findings,
         out_of_fold=_out_of_fold(final),
         over_seeds=over_seeds,
         test_name=table.test.file_name if table.test else None,
+        cross_fitted=final.selection.cross_fitted,
+        checked_rows={name: each.rows for name, each in checks.items()},
+        chosen_inputs=[it.name for it in manifest.schema.columns] if plan.most_inputs else None,
+        internals=final.internals,
     )
+    return with_operating_point(run)
 
 
 def _versions(libraries: Sequence[str]) -> dict[str, str]:

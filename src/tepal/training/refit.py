@@ -19,6 +19,7 @@ from tepal.model.manifest import Manifest
 from tepal.model.predictor import Model
 from tepal.preprocessing.blanks import Blanks, around_model
 from tepal.reasons import Failed
+from tepal.record.internals import Coefficients, Tree
 from tepal.search.candidates import Candidate
 from tepal.search.fits import FitRequest, Fits, fit_all
 from tepal.search.folds import sample
@@ -81,6 +82,19 @@ def _checked(
     return Failed(f"its ONNX graph differs from the trained model by {gap:.2g}")
 
 
+def _internals(ensemble: Ensemble, fits: Fits) -> Tree | Coefficients | None:
+    """Coefficients take in the temperature, so that they give the saved model's own odds."""
+    member, log_shares = ensemble.members[0], ensemble.calibration.log_shares
+    found = fits.results[member.candidate].internals
+    if not isinstance(found, Coefficients) or len(found.intercepts) < len(log_shares):
+        return found if isinstance(found, Tree) else None
+    factor = member.inverse_temperature
+    intercepts = factor * np.array(found.intercepts) + max(1 - factor, 0) * log_shares
+    return Coefficients(
+        found.terms, (factor * np.array(found.weights)).tolist(), intercepts.tolist()
+    )
+
+
 def refit(
     context: SearchContext,
     ensemble: Ensemble,
@@ -88,10 +102,11 @@ def refit(
     train: Ints,
     blanks: Blanks,
     manifest: Manifest,
-) -> Model:
+) -> tuple[Model, Tree | Coefficients | None]:
     """Raises `NotSaved`, with the members that failed or whose graphs differ from their fits."""
     values = _checked_values(context.data, train, blanks, context.seed)
-    request = FitRequest(ensemble.candidates, [Split(train, values)], with_graphs=True)
+    splits, is_single = [Split(train, values)], ensemble.pooling == "single"
+    request = FitRequest(ensemble.candidates, splits, with_graphs=True, with_internals=is_single)
     (fits,) = fit_all(context, candidates, [request])
     failed = {at: it.failure for at, it in fits.results.items() if isinstance(it.failure, Failed)}
     if failed:
@@ -100,7 +115,7 @@ def refit(
         _checked, fits=fits, blanks=blanks, manifest=manifest, values=values, bags=context.data.bags
     )
     if isinstance(whole := check(ensemble), Model):
-        return whole
+        return whole, _internals(ensemble, fits)
     for member in ensemble.members:
         alone = Ensemble.single(member.candidate, ensemble.calibration, member.inverse_temperature)
         if isinstance(own := check(alone), Failed):

@@ -17,7 +17,7 @@ from tepal.search.candidates import Candidate, ModelConfig, expand_grids
 from tepal.search.fits import FitRequest, fit_all
 from tepal.search.result import SearchResult
 from tepal.search.search import search
-from tepal.selection.bootstrap import make_tuner, spread_weights
+from tepal.selection.bootstrap import make_tuner
 from tepal.selection.calibration import Calibration
 from tepal.selection.ensemble import Ensemble
 from tepal.training.final import FinalModel
@@ -42,7 +42,7 @@ def _tuned(plan: Plan, found: SearchResult) -> tuple[dict[str, Ensemble], _Stati
     """Each model's best setting, and how it does in the folds."""
     models, out_of_fold = found.finished_by_model(), out_of_fold_of(plan, found)
     tuner = make_tuner(out_of_fold, models, plan.models.ensembles_among(models), plan.objective)
-    ensembles = dict(zip(tuner.names, tuner.tune(spread_weights(out_of_fold))[0], strict=True))
+    ensembles = dict(zip(tuner.names, tuner.tune(out_of_fold.spread_weights())[0], strict=True))
     statistics: _Statistics = {}
     for name, ensemble in ensembles.items():
         right = ensemble.predict(ensemble.probabilities(found.log_proba)) == out_of_fold.labels

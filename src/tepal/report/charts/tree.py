@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tepal.record.internals import Question, Tree, TreeNode
+from tepal.record.internals import Tree, TreeNode
 from tepal.report.blocks import Spec
 from tepal.report.charts import grammar as g
-from tepal.report.wording import written
+from tepal.report.equation import condition
 from tepal.wording import counted
 
 MOST_LEAVES = 10
@@ -21,14 +21,6 @@ class _Placed:
     y: int
     lines: tuple[str, str]
     children: tuple["_Placed", ...]
-
-
-def test_of(question: Question) -> str:
-    """What is asked of the column."""
-    if question.test != "at_most":
-        answers = {"gap": "is missing", "has": f"has {question.level}"}
-        return answers.get(question.test, f"is {question.level}")
-    return f"{question.part} ≤ {written(question.threshold, question.is_date, 4)}".lstrip()
 
 
 def _opened(nodes: Mapping[int, TreeNode]) -> set[int]:
@@ -49,7 +41,7 @@ def _lay_out(nodes: Mapping[int, TreeNode], classes: Sequence[str]) -> list[_Pla
         node = nodes[index]
         if node.question and index in opened:
             yes, no = (place(child, y + _LEVEL_HEIGHT) for child in (node.yes, node.no))
-            lines = node.question.column, test_of(node.question)
+            lines = node.question.column, condition(node.question)
             own = _Placed(node, (yes.x + no.x) / 2, y, lines, (yes, no))
         else:
             x = (sum(not each.children for each in placed) + 0.5) * _LEAF_WIDTH

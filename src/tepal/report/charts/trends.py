@@ -85,22 +85,39 @@ def setting_effect(
     )
 
 
-def learning_curve(
-    sizes: Sequence[int], scores: Floats, bounds: Floats, metric: str, height: int
+def _banded(
+    sizes: Sequence[int],
+    scores: Floats,
+    bounds: Floats,
+    title: str,
+    up: Spec,
+    tip: str,
+    height: int,
 ) -> Spec:
-    lows, highs = bounds.T
     limits = [sizes[0] / 1.2, sizes[-1] * 1.2]
-    across = g.quantity("n", "Training rows", limits, {"type": "log"}, values=sizes, format=",d")
-    up = g.quantity("v", metric, g.share_range([lows, highs]), **g.PERCENT)
+    across = g.quantity("n", title, limits, {"type": "log"}, values=sizes, format=",d")
     at, colour = {"x": across, "y": up}, g.paint("accent")
     band = at | {"y": up | g.of("low"), "y2": g.of("high")}
     marks = [
         g.mark("area", band, color=colour, opacity=0.13),
         g.mark("line", at, color=colour),
-        g.mark("circle", at, "{n:,} rows\n{v:.1%}", color=colour, size=70, opacity=1),
+        g.mark("circle", at, tip, color=colour, size=70, opacity=1),
     ]
-    source = g.data(n=sizes, v=g.short(scores), low=g.short(lows), high=g.short(highs))
+    lows, highs = g.short(bounds.T)
+    source = g.data(n=sizes, v=g.short(scores), low=lows, high=highs)
     return g.panel(g.layers(source, *marks), height=max(height, 160))
+
+
+def learning_curve(
+    sizes: Sequence[int], scores: Floats, bounds: Floats, metric: str, height: int
+) -> Spec:
+    up = g.quantity("v", metric, g.share_range(bounds), **g.PERCENT)
+    return _banded(sizes, scores, bounds, "Training rows", up, "{n:,} rows\n{v:.1%}", height)
+
+
+def loss_by_inputs(sizes: Sequence[int], losses: Floats, bounds: Floats, height: int) -> Spec:
+    tip = "{n:,} inputs\nLog loss {v:.3f}"
+    return _banded(sizes, losses, bounds, "Inputs", _score("v", "log_loss"), tip, height)
 
 
 def training_curves(losses: Sequence[float], checks: Sequence[ValidationScore]) -> Spec:

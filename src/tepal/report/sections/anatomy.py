@@ -13,7 +13,8 @@ from tepal.record.diagnostics import (
 from tepal.record.internals import NetworkSummary, Tree
 from tepal.report.blocks import Block, Cell, Chart, Key, TableBlock
 from tepal.report.charts import trends
-from tepal.report.charts.tree import MOST_LEAVES, test_of, tree
+from tepal.report.charts.tree import MOST_LEAVES, tree
+from tepal.report.equation import condition
 from tepal.report.wording import class_cell, count_cell, joined, score_cell, settings, when
 from tepal.wording import counted, quoted
 
@@ -65,7 +66,7 @@ def _tree(fitted: Tree, classes: Sequence[str], note: str) -> Chart:
     leaves = sum(node.question is None for node in fitted.nodes.values())
     sentence = "It asks no question, and gives every row the same answer."
     if first := fitted.nodes[0].question:
-        asked = f"{quoted(first.column)} {test_of(first)}"
+        asked = f"{quoted(first.column)} {condition(first)}"
         sentence = f"It has {leaves:,} leaves. Its first question is whether {asked}."
     cut = "Shows the questions that the most rows meet; … marks a branch that goes on."
     footnote = joined(
@@ -133,7 +134,7 @@ def insides(refit: Refit, classes: Sequence[str]) -> Iterator[Block]:
     note = sample_note(refit)
     if isinstance(refit.internals, Tree):
         yield _tree(refit.internals, classes, note)
-    elif refit.internals:
+    elif isinstance(refit.internals, NetworkSummary):
         yield _layers(refit.internals)
         yield _training(refit.internals, refit.monitored, note)
     yield _examples(refit.examples, classes)

@@ -25,7 +25,7 @@ from tepal.report.blocks import (
 from tepal.report.charts import bars, trends
 from tepal.report.charts.grammar import share_range
 from tepal.report.sections.tuning import tuning_blocks
-from tepal.report.summary import leaderboard_key, mark_of, saved_first
+from tepal.report.summary import folds_phrase, leaderboard_key, mark_of, saved_first
 from tepal.report.wording import capital, joined, metric_title, number, points, score_cell, when
 from tepal.wording import counted, quoted
 
@@ -34,15 +34,7 @@ _ONE_CLASS = "the scored rows lack a class that it needs"
 
 
 def _method(run: Comparison) -> str:
-    splits = run.splits
-    how = f"{splits.folds} {'blocks in time order' if run.validation.kind == 'time' else 'folds'}"
-    how += when(splits.repeats > 1, f", repeated {splits.repeats} times")
-    if group := run.validation.group:
-        how += (
-            f", with the rows of each {'subject' if run.validation.is_stem else quoted(group)} "
-            "kept together"
-        )
-    return f"tepal tried {counted(len(run.candidates) - 1, 'setting')} on {how}."
+    return f"tepal tried {counted(len(run.candidates) - 1, 'setting')} on {folds_phrase(run)}."
 
 
 def _averaging(run: Comparison) -> str:

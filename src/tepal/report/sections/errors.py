@@ -22,7 +22,9 @@ from tepal.wording import counted, quoted
 _UNSCORED = "no held-out rows to tell apart"
 
 
-def _confusion(table: Ints, names: Sequence[str], rows: str) -> Chart:
+def confusion_chart(
+    table: Ints, names: Sequence[str], rows: str, title: str = "Confusion matrix"
+) -> Chart:
     total, wrong = int(table.sum()), table - np.diag(np.diag(table))
     true, said = divmod(int(wrong.argmax()), len(wrong))
     sentence = f"It gets all {total:,} {rows} right."
@@ -35,17 +37,17 @@ def _confusion(table: Ints, names: Sequence[str], rows: str) -> Chart:
         )
     codes = shown_classes(table.sum(1))
     panels = [charts.confusion(table, codes, names, as_shares) for as_shares in (False, True)]
-    return Chart("Confusion matrix", sentence, panels, footnote=some_classes(len(names)))
+    return Chart(title, sentence, panels, footnote=some_classes(len(names)))
 
 
 def confusions(run: Comparison, performance: Performance, holdout: Holdout | None) -> list[Block]:
     names = run.classes
     choices = [
-        Choice("Held-out folds", [_confusion(performance.confusion, names, "held-out rows")])
+        Choice("Held-out folds", [confusion_chart(performance.confusion, names, "held-out rows")])
     ]
     if holdout:
         choices.append(
-            Choice("Set aside", [_confusion(holdout.confusion, names, "rows set aside")])
+            Choice("Set aside", [confusion_chart(holdout.confusion, names, "rows set aside")])
         )
     return switch("Rows", choices)
 

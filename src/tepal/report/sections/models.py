@@ -46,6 +46,7 @@ def _intro(run: Comparison) -> str:
         when(
             run.splits.repeats > 1, "They come from the first repeat, so that each row counts once."
         ),
+        when(run.decision, "They are from before the operating point was set."),
         when(run.options.weight, "Rows count equally here, whatever their weights."),
         sampled(run.diagnostics.scored_rows, run.splits.scored_rows),
     )

@@ -1,5 +1,6 @@
 """How to repeat the run, and how to use its model."""
 
+from tepal.decision.costs import is_by_class
 from tepal.mentions import as_flag
 from tepal.options import TABLE_KEYS, RunOptions, TableOptions, flags_of, given
 from tepal.record.record import Record
@@ -16,6 +17,10 @@ def _command(record: Record) -> str | None:
         if not run.ensembles or any(each.keys() != {"family"} for each in models):
             return None
         asked["models"] = ",".join(each["family"] for each in models)
+    if costs := asked.get("cost"):
+        if is_by_class(costs):
+            return None
+        asked["cost"] = ",".join(f"{name}={value:.12g}" for name, value in costs.items())
     for comparison in record.comparisons[:1]:
         if "test" in comparison.checks:
             asked["test"] = comparison.test_name or "TABLE"

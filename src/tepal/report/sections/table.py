@@ -19,7 +19,7 @@ from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, TextBlo
 from tepal.report.charts import bars
 from tepal.report.sections.inputs import input_blocks
 from tepal.report.sections.words import word_blocks
-from tepal.report.wording import class_cell, count_cell, joined, sampled, value_cell, when
+from tepal.report.wording import class_cell, count_cell, joined, row_cell, sampled, value_cell, when
 from tepal.wording import counted, listed, quoted
 
 _MOST_BARS = 20
@@ -130,7 +130,7 @@ def _first_rows(table: TableSummary, profile: DataProfile) -> TableBlock:
         ["Row", table.target, *(column.name for column in columns)],
         [
             [
-                count_cell(row.number),
+                row_cell(row),
                 class_cell(list(table.classes), row.label),
                 *map(value_cell, columns, row.values),
             ]

@@ -1,12 +1,15 @@
 """The answer: which model, how well it will do, and what to beware of."""
 
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
+from tepal.decision.wording import amount
 from tepal.metrics import TITLES, Interval
+from tepal.operating_point import OperatingPoint
 from tepal.options import Metric
 from tepal.record.comparison import Comparison
 from tepal.report.summary import caveat, further_sentences, lead_metric, span, verdict_sentence
-from tepal.report.wording import is_percentage, metric_title, score
+from tepal.report.wording import capital, is_percentage, metric_title, score
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Answer:
     sentence: str
     tiles: list[Tile]
     lead: Interval  # it and `guessing` are placed from 0 to 1 between `ends`
-    guessing: float
+    guessing: float | None  # None leaves the gauge out
     ends: tuple[str, str]
     caveat: str
     notes: list[str]
@@ -39,6 +42,17 @@ def _gain(run: Comparison, metric: Metric) -> Tile:
     return Tile("Gain over guessing", value.replace("-", "−"), note)
 
 
+def _decision_tiles(point: OperatingPoint) -> Iterator[Tile]:
+    for name, figure in point.expected.items():
+        if name == "cost":
+            ends = f"{amount(figure.low)} to {amount(figure.high)}"
+            yield Tile("Cost for each row", amount(figure.value), ends)
+        else:
+            yield Tile(
+                capital(name), f"{figure.value:.1%}", f"{figure.low:.1%} to {figure.high:.1%}"
+            )
+
+
 def answer_of(run: Comparison) -> Answer:
     metric, expected = lead_metric(run), run.expected
 
@@ -52,9 +66,17 @@ def answer_of(run: Comparison) -> Answer:
         *(tile(metric_title(name), name) for name in (second, "log_loss")),
         Tile("Saved model", run.winner, run.chosen.title),
     ]
+    if run.decision:
+        tiles = [*_decision_tiles(run.decision), tiles[0], tiles[-1]]
     lead = Interval(*(max(end, 0) for end in astuple(expected[metric])))
     ends = ("0%", "100%") if is_percentage(metric) else ("0", "1")
     notes = [each for each in further_sentences(run) if each != caveat(run)]
     return Answer(
-        verdict_sentence(run), tiles, lead, run.guessing[metric], ends, caveat(run), notes
+        verdict_sentence(run),
+        tiles,
+        lead,
+        None if run.decision else run.guessing[metric],
+        ends,
+        caveat(run),
+        notes,
     )

@@ -11,14 +11,15 @@ from tepal.record.profile import (
 )
 from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, TextBlock, missing
 from tepal.report.charts import bars, trends
+from tepal.report.sections.reasons import effect_blocks, equation_blocks, selection_blocks
+from tepal.report.sections.subgroups import subgroup_blocks
 from tepal.report.wording import (
     capital,
     class_cell,
-    count_cell,
     joined,
     number,
     points,
-    sampled,
+    row_cell,
     score_cell,
     value_cell,
     when,
@@ -96,20 +97,19 @@ def learning_curve(curve: LearningCurve | Reason, inputs: int) -> Block:
     )
 
 
-def _hard_rows(
-    run: Comparison, hard: HardRows, scored: int, profile: DataProfile | Reason
-) -> Block:
+def _hard_rows(run: Comparison, hard: HardRows, profile: DataProfile | Reason) -> Block:
     title = "Rows that most models get wrong"
+    names = [run.classes[code] for code in hard.missed_classes]
     missed = when(
         hard.missed_classes,
-        f"They miss most rows of {named(run.classes[code] for code in hard.missed_classes)}, "
+        f"The chosen model's likeliest class is wrong for most rows of {named(names)}, "
         "which says nothing about any one label, so those are not listed.",
     )
     if not hard.count:
         return TextBlock(title, [joined("No row stands out as at odds with its class.", missed)])
     rows = [
         [
-            count_cell(each.row.number),
+            row_cell(each.row),
             class_cell(run.classes, each.row.label),
             class_cell(run.classes, each.taken_for),
             Cell(f"{each.models_wrong} of {hard.models}", each.models_wrong, True),
@@ -126,9 +126,9 @@ def _hard_rows(
     return TableBlock(
         title,
         joined(
-            f"Most models miss {counted(hard.count, 'row')} ({hard.count / scored:.1%}) that "
-            f"look{when(hard.count == 1, 's')} unlike the class given. Check for a wrong label, "
-            "though classes may also overlap.",
+            f"Most models miss {counted(hard.count, 'row')} "
+            f"({hard.count / run.splits.scored_rows:.1%}) that look{when(hard.count == 1, 's')} "
+            "unlike the class given. Check for a wrong label, though classes may also overlap.",
             missed,
         ),
         header,
@@ -138,7 +138,7 @@ def _hard_rows(
             "Rows are numbered from the file's first data row. The probability is the one that the "
             "chosen model gave to the row's own class.",
             when(len(rows) < hard.count, f"Shows the worst {len(rows)}."),
-            sampled(scored, run.splits.scored_rows),
+            when(run.out_of_fold.hard, "hard_rows.csv lists them all."),
         ),
     )
 
@@ -149,7 +149,11 @@ def why_section(run: Comparison, profile: DataProfile | Reason) -> Section:
         blocks = [
             importance(run, found.chosen.importance, found.inputs),
             learning_curve(found.chosen.learning_curve, found.inputs),
-            _hard_rows(run, found.chosen.hard_rows, found.scored_rows, profile),
+            *effect_blocks(run, found.chosen.effects),
+            *selection_blocks(run, found.chosen.input_selection),
+            *equation_blocks(run),
+            *subgroup_blocks(run, found.chosen.subgroups),
+            _hard_rows(run, found.chosen.hard_rows, profile),
         ]
     else:
         blocks = [missing("", found)]

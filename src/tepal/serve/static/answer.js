@@ -28,7 +28,7 @@ function showProbabilities(classes, probabilities) {
   byId("other-classes").hidden = !others.length;
 }
 
-function showDrivers({ drivers, rivals }) {
+function showDrivers({ drivers, towards, base }) {
   const largest = Math.max(0.25, ...drivers.map(({ effect }) => Math.abs(effect)));
   const bars = drivers.slice(0, MOST_BARS).map(({ input, effect }) => {
     const points = Math.round(100 * Math.abs(effect));
@@ -39,7 +39,7 @@ function showDrivers({ drivers, rivals }) {
   });
   byId("drivers").replaceChildren(...bars);
   byId("drivers-key").textContent = bars.length
-    ? `Points of probability, against a typical ${rivals.join(" or ")}.`
+    ? `Points added to the probability of ${towards}, from ${percent(base)}.`
     : "No input moves this answer.";
 }
 
@@ -61,6 +61,7 @@ export function showAnswer(answer, chosen, classes) {
   byId("label").textContent = chosen.name;
   byId("chance").textContent = `${chance} likely`;
   byId("ticker").textContent = `${chosen.name} · ${chance}`;
+  byId("possible").textContent = answer.possible?.length > 1 ? `Cannot be ruled out: ${answer.possible.join(", ")}.` : "";
   byId("unusual").hidden = !answer.unusual;
   const notes = answer.notes.slice(0, MOST_NOTES);
   if (answer.notes.length > MOST_NOTES) notes.push(`And ${answer.notes.length - MOST_NOTES} more.`);

@@ -38,7 +38,7 @@ async function ask() {
     const row = Object.fromEntries(fields.map((field) => [field.input.name, field.cell]));
     try {
       const body = JSON.stringify({ rows: [row] });
-      const response = await request("explain", { method: "POST", body });
+      const response = await request(`explain?coverage=${model.coverage ?? ""}`, { method: "POST", body });
       show((await response.json()).predictions[0]);
     } catch (error) {
       showFault(error.message);
@@ -69,9 +69,12 @@ function showHeading() {
   if (!accuracy) return;
   const [value, low, high] = ["value", "low", "high"].map((it) => (100 * accuracy[it]).toFixed(1));
   const guess = model.guessing ? `, against ${(100 * model.guessing).toFixed(1)}% for guessing` : "";
-  byId("about").textContent =
-    `Expected accuracy on ${model.expected_for}: ${value}% (95% interval ${low} to ${high})${guess}. ` +
-    `Model: ${model.winner}, trained on ${model.rows.toLocaleString("en")} rows.`;
+  const sentences = model.decision?.sentences ?? [];
+  const expected =
+    sentences.slice(0, -1).join(" ") ||
+    `Expected accuracy on ${model.expected_for}: ${value}% (95% interval ${low} to ${high})${guess}.`;
+  byId("rule").textContent = sentences.at(-1) ?? "";
+  byId("about").textContent = `${expected} Model: ${model.winner}, trained on ${model.rows.toLocaleString("en")} rows.`;
 }
 
 function showExamples() {
@@ -99,6 +102,6 @@ function showFields() {
 showHeading();
 showExamples();
 showFields();
-acceptFiles(model.limits.upload_bytes);
+acceptFiles(model);
 loadTypical(classes.find(({ species }) => species === "versicolor")?.index ?? 0);
 document.querySelector("main").hidden = false;

@@ -5,7 +5,8 @@ import { byId, html } from "./dom.js";
 
 const notice = (text) => html("p", { className: "notice" }, text);
 
-async function predictFile(file, mostBytes) {
+async function predictFile(file, model) {
+  const mostBytes = model.limits.upload_bytes;
   const result = byId("upload-result");
   URL.revokeObjectURL(result.querySelector("a")?.href);
   result.replaceChildren(`Predicting ${file.name}…`);
@@ -15,7 +16,12 @@ async function predictFile(file, mostBytes) {
     }
     const body = new FormData();
     body.append("file", file);
-    const path = `predict/file?format=${byId("format").value}&for_excel=true`;
+    const path = `predict/file?${new URLSearchParams({
+      format: byId("format").value,
+      for_excel: true,
+      explain: byId("reasons").checked ? 3 : 0,
+      coverage: byId("sets").checked ? model.coverage : "",
+    })}`;
     const response = await request(path, { method: "POST", body });
     const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
     const href = URL.createObjectURL(await response.blob());
@@ -29,11 +35,12 @@ async function predictFile(file, mostBytes) {
   result.scrollIntoView({ block: "nearest" });
 }
 
-export function acceptFiles(mostBytes) {
+export function acceptFiles(model) {
+  byId("sets").parentElement.hidden = !model.coverage;
   const picker = byId("file");
   const page = document.documentElement;
   picker.onchange = () => {
-    if (picker.files.length) predictFile(picker.files[0], mostBytes);
+    if (picker.files.length) predictFile(picker.files[0], model);
     picker.value = ""; // so that the same file can be chosen again
   };
   for (const type of ["dragover", "dragleave", "drop"]) {
@@ -41,7 +48,7 @@ export function acceptFiles(mostBytes) {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       page.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") predictFile(event.dataTransfer.files[0], mostBytes);
+      if (type === "drop") predictFile(event.dataTransfer.files[0], model);
     });
   }
 }

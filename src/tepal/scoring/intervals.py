@@ -1,8 +1,10 @@
 """95% intervals."""
 
+from typing import Any
+
 import numpy as np
 
-from tepal.arrays import Floats, Ints
+from tepal.arrays import Bools, Floats, Ints
 from tepal.data.structure.evidence import class_agreement
 from tepal.metrics import Interval, Z
 from tepal.options import Metric
@@ -14,7 +16,8 @@ _WILD_MARGIN = 0.25
 _MOST_GAIN = 0.01
 
 
-def wilson(share: float, count: float) -> tuple[float, float]:
+def wilson(share: Any, count: Any) -> tuple[Any, Any]:
+    """For numbers, or arrays of them."""
     centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
     spread = np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2))
     half = Z * spread / (1 + Z**2 / count)
@@ -90,3 +93,15 @@ def interval(metric: Metric, value: float, margin: float, size: float) -> Interv
     low, high = wilson(share, size)
     ends = (share, min(max(low, 0.0), share), max(min(high, 1.0), share))
     return Interval(*(float(least + (1 - least) * each) for each in ends))
+
+
+def share_interval(hits: Floats | Bools, weights: Floats) -> Interval | None:
+    """The weighted mean of values from 0 to 1, on independent rows. None without rows."""
+    if not weights.sum():
+        return None
+    share = float(np.average(hits, weights=weights))
+    return interval("accuracy", share, 0.0, float(weights.sum() ** 2 / (weights**2).sum()))
+
+
+def scaled(figure: Interval, factor: float) -> Interval:
+    return Interval(figure.value * factor, figure.low * factor, figure.high * factor)
