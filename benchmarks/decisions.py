@@ -34,7 +34,7 @@ def samples(
     splits = {each.name: each for each in tables.unseen()}
     for trial, name in zip(range(trials), cycle(names)):
         frame = pd.concat(map(pd.read_csv, (splits[name].train, splits[name].test)))
-        frame = frame.sample(frac=1, random_state=trial, ignore_index=True)
+        frame = frame.sample(frac=1, random_state=1000 + trial, ignore_index=True)
         size = sizes[trial // len(names) % len(sizes)]
         yield frame[:size], frame[size:]
 

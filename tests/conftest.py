@@ -35,3 +35,21 @@ def browser():
 def as_for_users(monkeypatch):
     """Faults in tepal are reported instead of raised."""
     monkeypatch.delenv("TEPAL_DEBUG")
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and fails the test on a script error, a blocked load or an outside request."""
+    context, faults = browser.new_context(reduced_motion="reduce"), []
+    page = context.new_page()
+    page.on("pageerror", faults.append)
+    page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
+    page.on("request", lambda it: "//127.0.0.1:" in it.url or faults.append(it.url))
+
+    def open_page(url):
+        page.goto(url)
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.examples import command
+from support.servers import serving
 
 import tepal
 
@@ -67,3 +68,10 @@ def test_a_format_2_model_and_its_record_open_whole(tmp_path):
     assert (len(run.importances), len(run.out_of_fold)) == (11, 96)
     report = (run.save(tmp_path) / "report.html").read_text("utf-8")
     assert "Telling words" in report and "Not available" not in report
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
+def test_a_released_model_is_served(folder):
+    with serving(folder) as server:
+        names = server.client.get("/model").json()["features"]
+        assert server.explain(dict.fromkeys(names))["label"] in tepal.load(folder).schema.classes

@@ -21,6 +21,14 @@ class Stage(Enum):
 
 
 @dataclass(frozen=True)
+class ModelScore:
+    """The plain held-out accuracy of a setting that has finished, before any correction."""
+
+    model: str
+    accuracy: float
+
+
+@dataclass(frozen=True)
 class Progress:
     """A stage has begun or moved on."""
 
@@ -28,6 +36,7 @@ class Progress:
     share: float = 0.0  # of the stage that is done
     rows: int = 0  # that each fit trains on, in successive halving
     run: str = ""  # the run of a study that is repeated over seeds
+    finished: ModelScore | None = None
 
     def __str__(self) -> str:
         return self.stage.value.format(rows=self.rows, run=self.run)

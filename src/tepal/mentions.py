@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Style = Callable[[str, str | None], str]  # from an option's name and value to its spelling
+# From an option's name and value to its spelling; None if the reader has no way to set it.
+Style = Callable[[str, str | None], str | None]
 
 # Unicode reserves these for annotations, and `wording.quoted` strips them from users' text.
 _START, _VALUE, _END = "\ufff9", "\ufffa", "\ufffb"
 _MENTION = re.compile(f"{_START}(\\w+)(?:{_VALUE}([^{_END}]*))?{_END}")
+_SENTENCE_END = re.compile(r"(?<=\.) ")
 
 
 def option(name: str, value: str | bool | None = None) -> str:
@@ -47,6 +49,24 @@ def spelling(style: Style) -> Iterator[None]:
         _style.reset(token)
 
 
+def unsaid(name: str, value: str | None = None) -> None:
+    """The style for a reader who can set nothing."""
+
+
+def _can_say(clause: str, style: Style) -> bool:
+    return all(style(each[1], each[2]) for each in _MENTION.finditer(clause))
+
+
 def spell(message: str, style: Style | None = None) -> str:
+    """A clause that advises what the reader cannot set is left out, unless it is the first."""
+    if _START not in message:
+        return message
     chosen = style or _style.get()
-    return _MENTION.sub(lambda mention: chosen(mention[1], mention[2]), message)
+    sentences: list[str] = []
+    for sentence in _SENTENCE_END.split(message):
+        first, *rest = sentence.removesuffix(".").split("; ")
+        if not sentences or _can_say(first, chosen):
+            clauses = [first, *(each for each in rest if _can_say(each, chosen))]
+            sentences.append("; ".join(clauses) + "." * sentence.endswith("."))
+    text = " ".join(sentences)
+    return _MENTION.sub(lambda it: chosen(it[1], it[2]) or it[1].replace("_", " "), text)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from tepal.errors import InputError, unknown
-from tepal.mentions import option
+from tepal.mentions import as_flag, option
 
 FORMAT = 1
 OWN_ESTIMATOR = "estimator"  # the family of an estimator passed in from Python
@@ -27,6 +27,20 @@ Statistic = Literal[
     "loss",
     "parameters",
     "outliers",
+    "validation_accuracy",
+    "roc_auc",
+    "confusion",
+]
+StudyChart = Literal[
+    "regions",
+    "confusion",
+    "by_class",
+    "roc",
+    "training",
+    "layers",
+    "examples",
+    "tuning",
+    "overfitting",
 ]
 
 _Options = TypeVar("_Options")
@@ -209,6 +223,24 @@ class FigureOptions:
     model: str | None = None
     published: int | float | None = None
     note: str = ""
+    epoch: int | None = _option(
+        None, ge=1
+    )  # of a loss or a validation accuracy; by default the last
+    label: str | None = None  # the class of an ROC area, or the true class of a confusion count
+    predicted: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Tells apart the statistics of one model."""
+        details = (self.epoch, self.label, self.predicted)
+        return self.statistic + (repr(details) if any(details) else "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartOptions:
+    chart: StudyChart = _option(MISSING, wanted="one of " + ", ".join(get_args(StudyChart)))
+    run: str | None = None
+    models: list[str] = _option([])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +257,12 @@ class Study(TableOptions):
         metadata={"limits": {"min_length": 1, "max_length": 50}, "wanted": "from 1 to 50 runs"},
     )
     figures: dict[str, FigureOptions] = field(default_factory=dict)
+    charts: list[ChartOptions] = field(default_factory=list)
+
+    @property
+    def is_written(self) -> bool:
+        """It has what only a study file can give, so advice must be for that file."""
+        return bool(self.title or self.figures or self.charts or self.runs[1:])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -244,6 +282,19 @@ TABLE_KEYS = tuple(each.name for each in fields(TableOptions))
 AIMS = ("cost", "flag", "recall", "precision", "threshold")  # each sets the operating point
 
 
+def as_study_key(name: str, value: str | None = None) -> str:
+    """How a message names an option to someone who ran a study file."""
+    if name not in {*TABLE_KEYS, *(each.name for each in fields(RunOptions))} - {"test"}:
+        return as_flag(name, value)
+    if value is None:
+        return f"the study file's `{name}`"
+    if name == "models":
+        return f'`{{ family = "{value}" }}` among the study file\'s `models`'
+    written = "true" if value == "True" else f'"{value}"'
+    is_list = name in ("drop", "keep", "missing", "type")
+    return f"`{name} = {f'[{written}]' if is_list else written}` in the study file"
+
+
 def flags_of(*kinds: Any) -> list[Field[Any]]:
     return [each for kind in kinds for each in fields(kind) if each.metadata.get("help")]
 
@@ -259,7 +310,9 @@ def given(options: Any) -> Any:
         return list(map(given, options))
     if isinstance(options, dict):
         return {name: given(each) for name, each in options.items()}
-    if not isinstance(options, TableOptions | RunOptions | ModelOptions | FigureOptions):
+    if not isinstance(
+        options, TableOptions | RunOptions | ModelOptions | FigureOptions | ChartOptions
+    ):
         return options
     values = ((each, getattr(options, each.name)) for each in fields(options))
     return {each.name: given(value) for each, value in values if value != default_of(each)}

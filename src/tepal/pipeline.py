@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tepal.data.structure.evidence import Probe
-from tepal.decision.apply import ruled_archive
+from tepal.decision.apply import finished_archive
 from tepal.diagnostics.diagnose import diagnose, with_profile
 from tepal.diagnostics.sample import DataSample
 from tepal.errors import Cancelled
@@ -90,8 +90,8 @@ def run_pipeline(study: Study, origins: Origins, conditions: Conditions) -> Run:
             started = time.monotonic()
 
         model = trained[0][1].model
-        if comparisons[0].decision:
-            model = Model(ruled_archive(model.archive, comparisons[0]))
+        if (archive := finished_archive(model.archive, comparisons[0])) != model.archive:
+            model = Model(archive)
         record = with_comparisons(table_record(study, origins, tables[0]), plans, comparisons)
         if destination:
             folder = write_run(

@@ -123,7 +123,7 @@ class Exploration:
         return render_notebook(self.record)
 
     def __repr__(self) -> str:
-        return f"<Exploration: {table_sentence(self.record.table)}>"
+        return f"<Exploration: {table_sentence(self.record)}>"
 
 
 @dataclass(frozen=True, repr=False, eq=False)

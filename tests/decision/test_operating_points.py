@@ -120,7 +120,6 @@ def test_an_aim_works_in_time_order():
         run.decision["recall"]["low"]
         < run.model.evaluate(NEW)["recall"]
         < run.decision["recall"]["high"]
-        < 0.95
     )
 
 

@@ -60,6 +60,7 @@ def test_every_run_has_its_splits_and_its_models(page):
     assert "An unstratified split." in card(page, "lda: ").inner_text()
     page.locator("[data-label=Rows] select:visible").select_option(label="Set aside")
     assert sum(map(int, drawn_texts(page, "Confusion matrix"))) == 30
+    assert "150 rows" in page.inner_text(".size") and "leaves 146 rows" in page.inner_text(".size")
 
 
 def test_the_grid_is_sorted_by_score(page):
@@ -72,6 +73,6 @@ def test_the_published_confusion_matrix_is_drawn(browser, tmp_path):
     with viewing(
         browser, render_report(tepal.study("nearest-neighbours").record), tmp_path
     ) as page:
-        page.select_option("#model", label="k50 (three-folds)")
-        counts = list(map(int, drawn_texts(page, "Confusion matrix")))
+        counts = list(map(int, drawn_texts(page, "Confusion matrix: k50")))
+        assert empty_charts(page, "#study") == []
     assert counts == [50, 0, 0, 1, 46, 3, 0, 13, 37]

@@ -1,32 +1,18 @@
 """The pages in Chromium, against a real server."""
 
+import re
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from support.examples import reviews
+from support.examples import blobs, not_on_windows, reviews
 from support.servers import ODD_CLASSES, ODD_ROW, SETOSA, VIRGINICA, serving
 
 import tepal
 
 expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, and fails the test on a script error, a blocked load or an outside request."""
-    page, faults = browser.new_page(reduced_motion="reduce"), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-    page.on("request", lambda it: "//127.0.0.1:" in it.url or faults.append(it.url))
-
-    def open_page(url):
-        page.goto(url)
-        return page
-
-    yield open_page
-    page.close()
-    assert not faults
 
 
 def slide_to(page, row):
@@ -175,3 +161,73 @@ def test_a_text_box_and_ticks_change_the_answer(visit, tmp_path):
         lists = ({"review": "it was", "travel": it} for it in (["Bus", "Car"], "Car, Bus"))
         first, second = server.predict(*lists).json()["predictions"]
         assert first == second
+
+
+def test_a_decimal_comma_is_read_as_one(visit, iris):
+    page = visit(iris.url)
+    slide_to(page, VIRGINICA | {"petal_length": 2.5})
+    page.get_by_role("spinbutton", name="petal_width").fill("0,2")
+    answer = iris.explain(VIRGINICA | {"petal_length": 2.5, "petal_width": 0.2})
+    expect(page.locator("#label")).to_have_text(answer["label"])
+    expect(page.get_by_role("slider", name="petal_width")).to_have_value("0.2")
+    expect(page.locator("#ticker")).to_contain_text("Unlike anything in training")
+
+
+@not_on_windows
+def test_the_page_waits_for_a_server_that_hangs_stops_or_changes_its_token(visit, iris_file):
+    with serving(iris_file, "--token", "first") as server:
+        page, port = visit(f"{server.url}/#token=first"), server.url.rpartition(":")[2]
+        expect(page.locator("#label")).to_have_text("versicolor")
+        server.process.send_signal(signal.SIGSTOP)
+        page.get_by_role("button", name="setosa").click()
+        expect(page.locator(".stale #fault")).to_contain_text("earlier values")
+    expect(page.locator("#fault")).to_contain_text("does not answer")
+    with serving(iris_file, "--token", "second", port=port):
+        expect(page.locator("#token")).to_be_visible()
+    page.fill("#token", "second")
+    page.keyboard.press("Enter")
+    with serving(iris_file, "--token", "second", port=port):
+        expect(page.locator("#label")).to_have_text("setosa")
+        expect(page.locator("#fault")).to_be_hidden()
+
+
+def test_the_models_warnings_are_shown(visit, tmp_path):
+    tepal.compare(blobs(spread=1000), "label", models="lda").model.save(tmp_path)
+    with serving(tmp_path) as server:
+        expect(visit(server.url).locator("#warnings")).to_contain_text("No model clearly beats")
+
+
+def test_every_file_is_answered_and_a_workbook_offers_its_sheets(visit, iris, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx", engine="xlsxwriter") as book:
+        pd.DataFrame([SETOSA] * 2).to_excel(book, sheet_name="north", index=False)
+        pd.DataFrame([VIRGINICA]).to_excel(book, sheet_name="south", index=False)
+    pd.DataFrame([SETOSA]).to_csv(tmp_path / "one.csv", index=False)
+    page = visit(iris.url)
+    expect(page.locator("#upload")).to_be_visible()
+    page.set_input_files("#file", [tmp_path / "book.xlsx", tmp_path / "one.csv"])
+    expect(page.locator("#upload-result a")).to_have_text(
+        ["book-predictions.xlsx", "one-predictions.csv"]
+    )
+    with page.expect_download() as download:
+        page.get_by_role("button", name="south").click()
+    assert list(pd.read_excel(download.value.path(), engine="calamine")["predicted"]) == [
+        "virginica"
+    ]
+
+
+def test_docs_set_options_mark_a_cut_and_give_the_schema(visit, iris_file):
+    with serving(iris_file, "--token", "sesame") as server:
+        page = visit(f"{server.url}/docs#token=sesame")
+        route = page.locator("section").filter(has_text="POST /predict/file")
+        table = pd.DataFrame([SETOSA] * 300).to_csv(index=False).encode()
+        route.get_by_label("A table").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": table}
+        )
+        route.get_by_label("explain").fill("2")
+        route.get_by_role("button").last.click()
+        expect(route.get_by_role("status")).to_contain_text(
+            re.compile("Only the first 20,000.*reason_2", re.S)
+        )
+        with page.expect_download() as download:
+            page.get_by_role("link", name="openapi.json").click()
+        assert "/check/file" in download.value.path().read_text("utf-8")

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ from support.examples import blobs, command
 
 import tepal
 from tepal.data.load import load_dataset
+from tepal.report.page import render_report
 from tepal.studies.files import built_in, read_study
 from tepal.training.figures import check_figures
 from tepal.training.plan import make_plan
@@ -37,6 +39,11 @@ def test_nearest_neighbours_gives_the_published_figures():
     values = {name: figure["value"] for name, figure in run.figures.items()}
     assert values["training_accuracy_k10"] == pytest.approx(0.98)
     assert (values["errors_k50"], values["errors_k5"] in (2, 3)) == (17, True)
+    published = {
+        name: it["published"] for name, it in run.figures.items() if "_as_" in name or "roc" in name
+    }
+    assert {name: values[name] for name in published} == pytest.approx(published, abs=0.006)
+    assert len(published) == 9
     counts = run.record.comparisons[0].diagnostics.performance["k50"].confusion
     assert counts.tolist() == [[50, 0, 0], [1, 46, 3], [0, 13, 37]]
 
@@ -56,14 +63,47 @@ def test_ten_models_finds_four_outliers_and_the_sigmoid_failure(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("name", "count"), [("softmax-network", 563), ("dropout-network", 17_603)])
-def test_the_networks_have_the_published_size(tmp_path, name, count):
+def test_the_softmax_network_has_the_published_size(tmp_path):
+    changes = [("seeds = 10", "seeds = 1"), ("epochs = 600", "epochs = 20")]
+    assert shortened("softmax-network", tmp_path, *changes).figures["parameters"]["value"] == 563
+
+
+def test_the_dropout_networks_log_stands_beside_ours_as_its_text_says(tmp_path):
     changes = [
         ("seeds = 10", "seeds = 1"),
-        ("epochs = 1500", "epochs = 20"),
-        ("epochs = 600", "epochs = 20"),
+        ("epochs = 1500", "epochs = 1000"),
+        ("folds = 3", "folds = 2"),
     ]
-    assert shortened(name, tmp_path, *changes).figures["parameters"]["value"] == count
+    run = shortened("dropout-network", tmp_path, *changes)
+    ours, published = (
+        {name: it[key] for name, it in run.figures.items()} for key in ("value", "published")
+    )
+    assert ours["parameters"] == 17_603 and None not in ours.values()
+    assert [published[f"loss_epoch_{it}"] for it in (1, 20, 200, 1000)] == [
+        1.12,
+        0.977,
+        0.62,
+        0.532,
+    ]
+    assert ours["loss_epoch_1000"] < ours["loss_epoch_1000_slower"] < 0.4
+    assert abs(ours["loss_epoch_200_slower"] - 0.62) < abs(ours["loss_epoch_200"] - 0.62)
+    assert ours["validation_epoch_1000"] in (0.9, 0.95, 1.0)  # of 20 rows
+    assert "Validation accuracy" in render_report(run.record)
+
+
+def test_a_study_over_seeds_gives_one_figure_and_advises_only_its_file(tmp_path):
+    text = built_in()["three-classifiers"].read_text("utf-8").replace("seeds = 30", "seeds = 3")
+    (tmp_path / "s.toml").write_text(text, "utf-8")
+    done = command("study", "s.toml", "--out", "run", cwd=tmp_path)
+    run = tepal.load_run(tmp_path / "run")
+    assert (
+        f"Over 3 seeds, the saved model, {run.winner}, gets {run.figures[run.winner]['value']:.1%}"
+        in done.stdout
+    )
+    assert "95% interval" not in done.stdout and "seed 0 alone" in done.stdout
+    report = render_report(run.record).split("<main>")[1].split("</main>")[0]
+    for text in (done.stdout + done.stderr, re.sub("<.*?>", "", report)):
+        assert "in the study file" in text and "--outliers" not in text
 
 
 def test_a_run_repeats_after_a_move_and_notices_a_changed_table(tmp_path):
@@ -128,6 +168,9 @@ def model(text):
         ),
         (model("family = 'voting', members = ['svm', 'nobody']"), "Unknown member 'nobody'"),
         ("[figures]\nx = { model = 'svm', statistic = 'holdout_accuracy' }", "`holdout`"),
+        ("[figures]\nx = { model = 'svm', statistic = 'roc_auc' }", "`label`.*setosa"),
+        ("[figures]\nx = { model = 'svm', statistic = 'errors', epoch = 3 }", "only for loss"),
+        ("charts = [{ chart = 'roc', models = ['svn'] }]", "Did you mean 'svm'"),
         ("[figures]\nx = { model = 'svm', statistic = 'loss' }", "Choose from: mlp"),
     ],
     ids=lambda text: text[:40],

@@ -44,8 +44,8 @@ class Server:
 
 
 @contextmanager
-def serving(*arguments, **options):
-    command = [*TEPAL, "serve", *map(str, arguments), "--port", "0"]
+def serving(*arguments, port=0, **options):
+    command = [*TEPAL, "serve", *map(str, arguments), "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             url = process.stdout.readline().split()[-1]

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import tepal
+from tepal.cli.app import app as browser_app
 from tepal.cli.judge import check, evaluate
 from tepal.cli.listings import models
 from tepal.cli.predict import predict
@@ -41,6 +42,7 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
+    app.command()(browser_app)
     for command in (
         compare,
         explore,

@@ -121,7 +121,7 @@ def show(record: "Record", folder: Path) -> None:
     from tepal.report.summary import table_sentence
 
     out = Console(soft_wrap=True)
-    out.print(_text(table_sentence(record.table), "bold"))
+    out.print(_text(table_sentence(record), "bold"))
     for finding in record.findings:
         if not finding.serious:
             out.print(_text(f"- {finding.message}"))

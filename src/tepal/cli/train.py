@@ -12,7 +12,8 @@ from tepal.cli.flags import with_flags
 from tepal.cli.listings import list_studies
 from tepal.cli.terminal import tell
 from tepal.errors import InputError
-from tepal.options import AIMS, ExecutionOptions, RunOptions, TableOptions, flags_of
+from tepal.mentions import spelling
+from tepal.options import AIMS, ExecutionOptions, RunOptions, TableOptions, as_study_key, flags_of
 from tepal.paths import expanded
 from tepal.startup import load
 
@@ -101,10 +102,11 @@ def study(
         return
     _warm_up(options["jobs"], options["scheduler"], networks=False)
     options |= {"out": options["out"] or True, "started": _STARTED}
-    _finish(
-        lambda on_event: tepal.study(name, data=data, test=test, **options, on_event=on_event),
-        open_report,
-    )
+    with spelling(as_study_key):
+        _finish(
+            lambda on_event: tepal.study(name, data=data, test=test, **options, on_event=on_event),
+            open_report,
+        )
 
 
 @with_flags(_DECIDE_FLAGS)

@@ -48,7 +48,7 @@ def choose_target(table: Table, excluded: Collection[int]) -> tuple[int, Finding
         candidates = listed(options, 20) if options else named(table.names, 20)
         raise InputError(
             f"No column of {table.file_name} is evidently the class. Name it with "
-            f"{option('target')}, by name or position from 1. The "
+            f"{option('target')}. The "
             f"{'candidates' if options else 'columns'}: {candidates}."
         )
     at, reason = choice

@@ -9,7 +9,7 @@ from tepal.arrays import Floats
 from tepal.decision.aim import Aim, aim_of
 from tepal.decision.estimate import Decided, decide
 from tepal.findings import Finding
-from tepal.mentions import option
+from tepal.mentions import option, spell, unsaid
 from tepal.metrics import (
     DOMINANT_SHARE,
     RULE_METRICS,
@@ -28,6 +28,12 @@ from tepal.scoring.intervals import interval, sample_size, wilson
 from tepal.wording import quoted
 
 _OF_THE_RULE = ("dominant_class", "below_estimate", "target_missed")
+# fmt: off
+_ABOUT_TRUST = (
+    *_OF_THE_RULE, "no_signal", "near_perfect", "marks_class", "class_copy", "class_not_taught",
+    "tiny_table", "small_class", "outliers", "repeats", "row_order", "no_group", "sampled",
+)
+# fmt: on
 
 
 def tilt_of(run: Comparison) -> Floats | None:
@@ -49,11 +55,14 @@ def with_operating_point(run: Comparison) -> Comparison:
     return replace(run, findings=[*run.findings, *_below_estimate(run)])
 
 
-def ruled_archive(archive: Archive, run: Comparison) -> Archive:
+def finished_archive(archive: Archive, run: Comparison) -> Archive:
+    """With the run's operating point and warnings, which are known only after the refit."""
+    doubts = [it.message for it in run.findings if it.serious and it.kind in _ABOUT_TRUST]
+    manifest = replace(archive.manifest, warnings=[spell(it, unsaid) for it in doubts] or None)
     if not (point := run.decision):
-        return archive
+        return Archive(manifest, archive.graph)
     manifest = replace(
-        archive.manifest,
+        manifest,
         decision=point,
         rule=None,
         expected=run.expected,
@@ -143,10 +152,12 @@ def _target_missed(run: Comparison, point: OperatingPoint) -> Finding:
 
 
 def _below_estimate(run: Comparison) -> Iterator[Finding]:
+    """Over several seeds, one unlucky split is no news."""
     expected = run.expected["accuracy"]
     for name, check in run.checks.items():
         is_comparable = name == "holdout" or check.is_weighted or not run.options.weight
         is_below = check.accuracy < expected.low
+        is_below &= name == "test" or run.options.seeds == 1
         if is_comparable and is_below and wilson(check.accuracy, check.rows)[1] < expected.value:
             yield Finding(
                 "below_estimate",

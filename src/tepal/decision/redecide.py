@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tepal.decision.apply import ruled_archive, with_operating_point
+from tepal.decision.apply import finished_archive, with_operating_point
 from tepal.decision.costs import plain_costs, read_costs
 from tepal.errors import InputError
 from tepal.mentions import option
@@ -32,4 +32,4 @@ def redecided(record: Record, archive: Archive, given: Mapping[str, Any]) -> tup
     options = replace(run.options, **aims, positive=asked.positive or run.options.positive)
     run = with_operating_point(replace(run, options=options))
     study = replace(record.study, runs=[options, *record.study.runs[1:]])
-    return replace(record, study=study, comparisons=[run, *others]), ruled_archive(archive, run)
+    return replace(record, study=study, comparisons=[run, *others]), finished_archive(archive, run)

@@ -8,6 +8,8 @@ from tepal.diagnostics.sample import DataSample, cross_table
 from tepal.record.profile import FEW_CLASSES, MARGIN, Box, Distribution, Histogram, Measure
 
 _MOST_DRAWN_OUTLIERS = 30
+_FEW_VALUES = 11  # each gets a bar of its own
+_THINNEST_BAR = 0.02
 
 
 def _known(table: DataSample, measure: Measure) -> tuple[Floats, Ints, int]:
@@ -19,13 +21,19 @@ def _known(table: DataSample, measure: Measure) -> tuple[Floats, Ints, int]:
 def _histogram(table: DataSample, measure: Measure) -> Histogram:
     units, labels, classes = _known(table, measure)
     wanted = min(max(round(1.5 * len(units) ** 0.5), 6), 24)
+    steps = measure.unit(table.steps(measure))
+    step = float(np.diff(steps).min().clip(1e-6))
+    if len(steps) <= max(wanted, _FEW_VALUES):
+        half = float(np.clip(step / 2, _THINNEST_BAR / 2, MARGIN))
+        counts = cross_table(
+            np.searchsorted(steps, units).clip(max=len(steps) - 1), labels, classes
+        )
+        return Histogram(steps - half, steps + half, counts, is_by_value=True)
     # Values recorded to a fixed step must not fall unevenly into the bins.
-    step = float(np.diff(measure.unit(table.steps(measure))).min().clip(1e-6))
     width = step * max(1, round(1 / wanted / step))
     counts = cross_table(((units + step / 2) / width).astype(int), labels, classes)
     lefts = width * np.arange(len(counts)) - step / 2
-    inset = max(step / 2 - MARGIN, 0)  # a few whole values get slim bars, which fit the margin
-    return Histogram(lefts + inset, lefts + width - inset, counts)
+    return Histogram(lefts, (lefts + width).clip(max=1 + MARGIN), counts)
 
 
 def _densities(table: DataSample, measure: Measure) -> Floats:

@@ -46,7 +46,7 @@ def _search_path() -> str:
     return os.pathsep.join(str(Path(str(entry)).absolute()) for entry in sys.path)
 
 
-def _apart_from_the_terminal() -> dict[str, Any]:
+def apart_from_the_terminal() -> dict[str, Any]:
     """So that Ctrl-C reaches the parent alone, which then stops them all."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NO_WINDOW}
@@ -71,7 +71,7 @@ class Process:
                 "ORT_DISABLE_TELEMETRY": "1",
                 "MALLOC_ARENA_MAX": "1",
             },
-            **_apart_from_the_terminal(),
+            **apart_from_the_terminal(),
         )
 
     @property

@@ -22,7 +22,7 @@ from tepal.io.trimming import without_empty_rows, without_footer
 from tepal.mentions import option
 from tepal.wording import quoted
 
-__all__ = ["Table", "Upload", "is_file", "read_table", "stream_table"]
+__all__ = ["Table", "Upload", "is_file", "read_table", "sheets_of", "stream_table"]
 
 _ARFF_START = re.compile(rb"(\xef\xbb\xbf)?\s*(%.*\s+)*+@relation\s", re.IGNORECASE)
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -65,6 +65,16 @@ def stream_table(
             yield from _parts(opened, Hints(sheet, encoding, expected=expected))
     else:
         yield table_of(source)
+
+
+def sheets_of(source: Any) -> list[str]:
+    """The visible sheets of a workbook that has been read; none for any other file."""
+    with open_source(source, hashed=False) as opened:
+        if not opened.file.read(4).startswith(_WORKBOOK_STARTS):
+            return []
+        from tepal.io.workbook import visible_sheets
+
+        return visible_sheets(opened.file)
 
 
 def _parts(source: Source, hints: Hints) -> Iterator[Table]:

@@ -64,6 +64,14 @@ def read_workbook(file: IO[bytes], name: str, hints: Hints) -> Table:
     return replace(table, findings=(Finding("sheet", message, has_rival), *table.findings))
 
 
+def visible_sheets(file: IO[bytes]) -> list[str]:
+    file.seek(0)
+    try:
+        return _titles(CalamineWorkbook.from_filelike(file), None)
+    except CalamineError:  # reading it gives the message
+        return []
+
+
 def _titles(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
     titles = book.sheet_names
     if sheet is None:

@@ -1,6 +1,6 @@
 """What a saved model says of itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import msgspec
@@ -38,14 +38,15 @@ class Manifest:
     decision: OperatingPoint | None = None  # in place of `rule`
     class_scores: list[sets.ClassScores] | None = None  # for prediction sets
     reference: Reference | None = None  # to tell a shift by
+    warnings: list[str] | None = None  # why not to trust it, in words that quote no row
 
     @property
     def positive_code(self) -> int | None:
         return None if self.positive is None else self.schema.classes.index(self.positive)
 
     def to_json(self) -> dict[str, Any]:
-        plain: dict[str, Any] = msgspec.to_builtins(vars(self) | {"schema": None})
-        return plain | {"schema": self.schema.to_json()}
+        entries = {each.name: getattr(self, each.name) for each in fields(self)}
+        return dict(msgspec.to_builtins(entries | {"schema": self.schema.to_json()}))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Manifest":

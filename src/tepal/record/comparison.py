@@ -7,7 +7,7 @@ from tepal.arrays import Floats, Ints
 from tepal.findings import Finding
 from tepal.metrics import Estimates, Evaluation, Interval, Metrics
 from tepal.operating_point import OperatingPoint
-from tepal.options import Metric, RunOptions, Statistic
+from tepal.options import Metric, RunOptions
 from tepal.reasons import Interrupted, Reason
 from tepal.record.diagnostics import Diagnostics
 from tepal.record.internals import Coefficients, Tree
@@ -16,7 +16,9 @@ from tepal.scoring.resampling import CrossFitted
 
 Pooling = Literal["single", "mean", "product", "vote"]
 Check = Literal["holdout", "test"]
-SeedStatistics = dict[str, dict[Statistic, list[float]]]  # by model: a value for each seed
+SeedStatistics = dict[
+    str, dict[str, list[float]]
+]  # by model and `FigureOptions.key`: for each seed
 
 
 @dataclass(frozen=True)

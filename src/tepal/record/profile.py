@@ -96,6 +96,7 @@ class Histogram:
     lefts: Floats  # as units
     rights: Floats
     counts: Ints  # bar × class
+    is_by_value: bool = False  # each bar is of the one value at its middle
 
 
 @dataclass(frozen=True)

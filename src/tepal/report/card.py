@@ -119,6 +119,8 @@ def _correction(run: Comparison) -> str:
 
 def _estimate(run: Comparison) -> Iterator[str]:
     decided = summary.decision_sentences(run) if run.decision else []
+    if summary.over_seeds(run):
+        decided = [summary.verdict_sentence(run), f"The rest is for seed {run.options.seed} alone."]
     yield _escaped(
         joined(
             *decided,

@@ -11,10 +11,10 @@ from tepal.record.internals import Coefficients, Question, Term, Tree, TreeNode
 from tepal.report.wording import written
 
 EQUATION_NOTE = (
-    "An odds ratio is for one more unit of its input, with the others unchanged. A category's "
-    "levels are compared with its commonest one, and a blank number counts as the median. The "
-    "coefficients are shrunk towards zero for prediction, so they have no intervals and measure "
-    "no causes."
+    "An odds ratio is for one more unit of its term, or else of its input, with the others "
+    "unchanged. A category's levels are compared with its commonest one, and a blank number counts "
+    "as the median. The coefficients are shrunk towards zero for prediction, so they have no "
+    "intervals and measure no causes."
 )
 _MOST_LOG = 700.0
 

@@ -52,15 +52,17 @@ def _charts(record: Record) -> Iterator[Block]:
         return
     run = record.comparisons[0]
     if isinstance(found := run.diagnostics, Diagnostics) and found.chosen:
-        plain = errors.confusions(run, found.performance[run.winner], None)
-        yield from [decided_confusion(run)] if run.decision else plain
+        plain = errors.confusion_chart(
+            found.performance[run.winner].confusion, run.classes, "held-out rows"
+        )
+        yield decided_confusion(run) if run.decision else plain
         yield why.importance(run, found.chosen.importance, found.inputs)
         yield why.learning_curve(found.chosen.learning_curve, found.inputs)
 
 
 def render_notebook(record: Record) -> str:
     """The charts are in a frame, so that their styles and scripts leave the notebook alone."""
-    sentences, leaderboard = [table_sentence(record.table)], ""
+    sentences, leaderboard = [table_sentence(record)], ""
     for run in record.comparisons[:1]:
         sentences = [verdict_sentence(run), *further_sentences(run), *sentences]
         leaderboard = _leaderboard(run)

@@ -14,7 +14,8 @@ from markupsafe import Markup, escape
 
 from tepal.errors import is_debugging
 from tepal.findings import Finding
-from tepal.mentions import as_flag, spelling
+from tepal.mentions import Style, as_flag, spelling
+from tepal.options import as_study_key
 from tepal.record.diagnostics import (
     MOST_CLASSES,
     Diagnostics,
@@ -34,12 +35,13 @@ from tepal.report.sections.why import why_section
 from tepal.report.summary import table_sentence
 
 _HERE = Path(__file__).parent
+ASSETS = _HERE / "assets"
 _STYLES = ("theme.css", "page.css", "blocks.css", "threshold.css", "print.css")
-_CHART_SCRIPTS = ("tooltip.js", "charts.js", "export.js")
+_CHART_SCRIPTS = ("tooltip.js", "labels.js", "charts.js", "export.js")
 
 
 def _assets(names: Sequence[str]) -> Markup:
-    return Markup("\n".join((_HERE / "assets" / name).read_text("utf-8") for name in names))
+    return Markup("\n".join((ASSETS / name).read_text("utf-8") for name in names))
 
 
 def _as_json(value: object) -> Markup:
@@ -49,7 +51,9 @@ def _as_json(value: object) -> Markup:
 
 
 def with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`(.+?)`", r"<code>\1</code>", str(escape(text))))
+    """Backticks mark code, and so does a flag, which must not break at its hyphens."""
+    pattern = r"`(.+?)`|(?<![\w-])(--[a-z][a-z-]+)"
+    return Markup(re.sub(pattern, r"<code>\1\2</code>", str(escape(text))))
 
 
 def _findings(record: Record) -> list[Finding]:
@@ -116,6 +120,7 @@ def render_template(name: str, record: Record, scripts: Sequence[str], **facts: 
     }
     return templates.get_template(name).render(
         title=record.study.title or record.table.name,
+        winner=record.comparisons[0].winner if record.comparisons else "",
         specs=specs,
         styles=_assets(_STYLES),
         scripts=_assets([*_CHART_SCRIPTS, *scripts]),
@@ -124,8 +129,9 @@ def render_template(name: str, record: Record, scripts: Sequence[str], **facts: 
     )
 
 
-def render_report(record: Record) -> str:
-    with spelling(as_flag):  # as the commands in the report are
+def render_report(record: Record, style: Style | None = None) -> str:
+    """Advice names options in that `style`; by default, as the run's command or file would."""
+    with spelling(style or (as_study_key if record.study.is_written else as_flag)):
         findings = _findings(record)
         parts = [record.profile, *(run.diagnostics for run in record.comparisons)]
         return render_template(
@@ -134,7 +140,7 @@ def render_report(record: Record) -> str:
             ["controls.js", "threshold.js"],
             about=[each for each in record.study.about.split("\n\n") if each.strip()],
             shows_rows=any(isinstance(each, DataProfile | Diagnostics) for each in parts),
-            size=table_sentence(record.table),
+            size=table_sentence(record),
             answer=answer_of(record.comparisons[0]) if record.comparisons else None,
             warnings=[each.message for each in findings if each.serious],
             sections=_sections(record, [each.message for each in findings if not each.serious]),

@@ -10,7 +10,8 @@ from tepal.mentions import option, spell
 from tepal.metrics import DOMINANT_SHARE, TITLES, Estimates
 from tepal.options import Metric
 from tepal.record.comparison import Comparison, LeaderboardRow
-from tepal.record.record import TableSummary
+from tepal.record.profile import DataProfile
+from tepal.record.record import Record
 from tepal.report.wording import capital, joined, score, when
 from tepal.wording import counted, listed, named, printable, quoted
 
@@ -25,10 +26,13 @@ _MEANINGS: dict[Metric, str] = {
 }
 
 
-def table_sentence(table: TableSummary) -> str:
-    size = f"{counted(table.rows, 'row')}, {counted(len(table.inputs), 'input')}"
+def table_sentence(record: Record) -> str:
+    table = record.table
+    rows = record.profile.rows if isinstance(record.profile, DataProfile) else table.rows
+    size = f"{counted(rows, 'row')}, {counted(len(table.inputs), 'input')}"
     classes = f"{len(table.classes)} classes in {quoted(table.target)}"
-    return f"{printable(table.name)} has {size} and {classes}."
+    left = when(rows > table.rows, f" Dropping outliers leaves {counted(table.rows, 'row')}.")
+    return f"{printable(table.name)} has {size} and {classes}.{left}"
 
 
 def lead_metric(run: Comparison) -> Metric:
@@ -73,7 +77,28 @@ def _named(run: Comparison, metric: Metric) -> str:
 
 
 def verdict_sentence(run: Comparison) -> str:
-    return decision_sentences(run)[0] if run.decision else estimate_sentence(run)
+    if run.decision:
+        return decision_sentences(run)[0]
+    if not (seeded := over_seeds(run)):
+        return estimate_sentence(run)
+    rows = "rows set aside" if run.options.holdout else "held-out rows"
+    return (
+        f"Over {len(seeded)} seeds, the saved model, {run.winner}, gets {np.mean(seeded):.1%} of "
+        f"the {rows} right on average, against {run.guessing['accuracy']:.1%} for guessing."
+    )
+
+
+def over_seeds(run: Comparison) -> list[float]:
+    """The saved model's accuracy for each of several seeds, on rows that did not tune it."""
+    own = run.over_seeds.get(run.winner, {})
+    is_fixed = run.options.pick and sum(it.model == run.winner for it in run.candidates) == 1
+    values = own.get("holdout_accuracy") or own.get("cv_accuracy", []) * bool(is_fixed)
+    is_lead = lead_metric(run) == "accuracy" and not run.decision
+    return values if len(values) > 1 and is_lead else []
+
+
+def one_seed(run: Comparison) -> str:
+    return when(run.options.seeds > 1, f"This shows seed {run.options.seed} alone.")
 
 
 def decision_sentences(run: Comparison) -> list[str]:
@@ -174,19 +199,22 @@ def why_chosen(run: Comparison) -> str:
         return f"{opening} it {'ranks first' if best == top.model else f'is {rival}'} by {metric}."
     if pick:
         return f"{opening} it is the simplest that comes close to {rival}, {best}."
-    return (
+    return spell(
         f"{opening} it ties with {rival}, {best}, and a stack of several models depends less on "
-        f"luck. {spell(option('pick', best))} saves that one instead."
+        f"luck. {option('pick', best)} saves that one instead."
     )
 
 
 def _passed_over(run: Comparison) -> str:
     above = takewhile(lambda row: row.model != run.winner, run.leaderboard)
     rivals = [row.model for row in above if row.is_rival_only]
+    is_passed_over = rivals and run.options.pick in (None, "simplest")
     return when(
-        rivals and run.options.pick in (None, "simplest"),
-        f"{listed(rivals)} rank{when(len(rivals) == 1, 's')} higher, but would put training rows "
-        f"into the model's file; {spell(option('store_rows', True))} allows that.",
+        is_passed_over,
+        spell(
+            f"{listed(rivals)} rank{when(len(rivals) == 1, 's')} higher, but would put training "
+            f"rows into the model's file; {option('store_rows', True)} allows that."
+        ),
     )
 
 
@@ -199,6 +227,12 @@ def _few_inputs(run: Comparison) -> str:
 
 
 def further_sentences(run: Comparison) -> list[str]:
+    if seeded := over_seeds(run):
+        low, high = min(seeded), max(seeded)
+        spread = f"A single seed gave anything from {low:.1%} to {high:.1%}, so trust the mean."
+        alone = f"The saved model and the leaderboard are those of seed {run.options.seed} alone."
+        told = [when(low < high, spread), caveat(run), alone, why_chosen(run), _passed_over(run)]
+        return list(filter(None, told))
     metric, sentences = lead_metric(run), [caveat(run), *decision_sentences(run)]
     if run.decision:
         sentences = [*decision_sentences(run)[1:], estimate_sentence(run), caveat(run)]
@@ -240,9 +274,11 @@ def leaderboard_key(run: Comparison) -> str:
             f"A tie means that these rows cannot show a model's {metric} to be worse than the "
             "best.",
         ),
+        one_seed(run),
         when(run.decision, "These scores are from before the operating point was set."),
         when(
-            score(lead, run.chosen.metrics[lead]) != score(lead, run.expected[lead].value),
+            not over_seeds(run)
+            and score(lead, run.chosen.metrics[lead]) != score(lead, run.expected[lead].value),
             "The figure to expect differs from the saved row's, as it also allows for luck in the "
             "choice.",
         ),

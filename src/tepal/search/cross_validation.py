@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.events import Progress, Stage
+from tepal.events import ModelScore, Progress, Stage
 from tepal.execution.context import SearchContext
 from tepal.execution.jobs import Split
 from tepal.families.base import Shape
@@ -18,6 +18,19 @@ from tepal.search.result import SearchResult
 
 # On a table below both sizes, one job takes all the folds, since sending it would cost as much.
 _FEW_CELLS, _FEW_ROWS = 20_000, 2000
+
+
+def _score(
+    context: SearchContext, fit: SharedFit, folds: Folds, by_fold: Mapping[int, Floats]
+) -> ModelScore | None:
+    """Of its best setting, once every fold is done."""
+    if len(by_fold) < len(folds.each) or not context.monitor.listener:
+        return None
+    labels = context.data.labels
+    right = sum(
+        (own.argmax(2) == labels[folds.each[at].held_out]).sum(1) for at, own in by_fold.items()
+    )
+    return ModelScore(fit.model.name, float(np.max(right) / folds.numbers.size))
 
 
 def cross_validate(
@@ -55,7 +68,6 @@ def cross_validate(
     spent = []
     for count, (index, result) in enumerate(context.run(jobs, out_of_time), 1):
         fit, indices = tasks[index]
-        context.monitor.emit(Progress(Stage.CROSS_VALIDATION, count / len(jobs)))
         awaited.discard(index)
         spent.append((fit, result.seconds))
         slowest_fit = max(slowest_fit, (result.seconds - result.scoring_seconds) / len(indices))
@@ -63,6 +75,8 @@ def cross_validate(
             failures.setdefault(fit.candidates, []).append(result.failure)
         else:
             done[fit.candidates].update(zip(indices, result.log_proba, strict=True))
+        score = _score(context, fit, folds, done[fit.candidates])
+        context.monitor.emit(Progress(Stage.CROSS_VALIDATION, count / len(jobs), finished=score))
 
     places = [np.searchsorted(folds.rows, fold.held_out) for fold in folds.each]
     finished, stopped = dict[int, Floats](), dict[int, Reason]()

@@ -110,14 +110,36 @@ class Bootstrap:
             rows, apply_rules(probabilities, rules).astype(np.int16), losses, placed
         )
 
-    def ranked_scores(self, resample: Resample, model: int) -> ResampleScores:
-        """Of one model, with what ROC AUC needs."""
-        scores, ensemble = resample.scores.of(model), resample.ensembles[model]
-        if scores.placements is not None:
-            return scores
-        rows, probabilities = scores.rows, self._probabilities(ensemble, scores.rows)
-        placed = placements(self.tuner.labels[rows], probabilities.T, self.weights[rows])
-        return replace(scores, placements=placed[None])
+    def chosen(
+        self, models: Sequence[int], saved: Ensemble
+    ) -> tuple[list[ResampleScores], CrossFitted]:
+        """`models` is each resample's choice. Gives their scores, with what ROC AUC needs.
+
+        Also gives each row's mean probabilities from the resamples that left it out.
+        """
+        table, scores = self.out_of_fold, []
+        totals, counts = np.zeros((len(self.weights), table.classes)), np.zeros(len(self.weights))
+        for resample, model in zip(self.resamples, models, strict=True):
+            own, rows = resample.scores.of(model), resample.scores.rows
+            probabilities = self._probabilities(resample.ensembles[model], rows)
+            totals[rows] += probabilities
+            counts[rows] += 1
+            if own.placements is None:
+                placed = placements(self.tuner.labels[rows], probabilities.T, self.weights[rows])
+                own = replace(own, placements=placed[None])
+            scores.append(own)
+        if len(unseen := np.flatnonzero(counts == 0)):
+            totals[unseen] = self._probabilities(saved, unseen)
+        means = (totals / counts.clip(1)[:, None]).astype(np.float32)
+        return scores, CrossFitted(
+            by_repeat=means.reshape(*table.folds.shape, -1),
+            labels=table.labels,
+            weights=table.weights,
+            groups=table.groups,
+            folds=table.folds,
+            countable=counts[: len(table.labels)] > 0,
+            in_time_order=table.in_time_order,
+        )
 
     def _probabilities(self, ensemble: Ensemble, rows: Ints) -> Floats:
         log_proba, classes = self.out_of_fold.log_proba, self.out_of_fold.classes
@@ -146,24 +168,6 @@ class Bootstrap:
     def class_shares(self) -> Floats:
         labels, weights, _ = self._scored
         return np.asarray(np.bincount(labels, weights, self.out_of_fold.classes) / weights.sum())
-
-    def cross_fitted(self, models: Sequence[int], saved: Ensemble) -> CrossFitted:
-        """`models` is each resample's choice. A row gets that of the first to leave it out."""
-        table, every = self.out_of_fold, np.arange(len(self.weights))
-        probabilities, is_known = self._probabilities(saved, every), np.zeros(len(every), bool)
-        for resample, model in zip(self.resamples, models, strict=True):
-            if len(rows := resample.scores.rows[~is_known[resample.scores.rows]]):
-                probabilities[rows] = self._probabilities(resample.ensembles[model], rows)
-                is_known[rows] = True
-        return CrossFitted(
-            by_repeat=probabilities.astype(np.float32).reshape(*table.folds.shape, -1),
-            labels=table.labels,
-            weights=table.weights,
-            groups=table.groups,
-            folds=table.folds,
-            countable=is_known[: len(table.labels)],
-            in_time_order=table.in_time_order,
-        )
 
     def estimates(
         self, scores: list[ResampleScores], apparent: ResampleScores | None = None

@@ -92,7 +92,7 @@ def select(
     ensembles, probabilities = tuner.tune(weights)
     winner, every = winner_by(weights), np.arange(len(weights))
     choices = [winner_by(each.draws) for each in bootstrap.resamples]
-    chosen = list(map(bootstrap.ranked_scores, bootstrap.resamples, choices))
+    chosen, cross_fitted = bootstrap.chosen(choices, ensembles[winner])
     apparent = bootstrap.score_rows(
         [ensembles[winner]], probabilities[[winner]], every, ranked=True
     )
@@ -121,5 +121,5 @@ def select(
             candidate: Ensemble.single(candidate, tuner.calibration, own)
             for candidate, own in zip(tuner.candidates, inverse_temperatures, strict=True)
         },
-        cross_fitted=bootstrap.cross_fitted(choices, ensembles[winner]),
+        cross_fitted=cross_fitted,
     )

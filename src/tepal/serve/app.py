@@ -1,7 +1,6 @@
-"""The routes."""
+"""A model's routes."""
 
-import mimetypes
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,24 +8,21 @@ from typing import Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request
 from pydantic_core import to_json
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from tepal.errors import InputError
-from tepal.model.predictor import CellError, Model
+from tepal.model.predictor import Model
 from tepal.model.scored import Answers, Scored
 from tepal.serve.description import describe
 from tepal.serve.explain import Drivers
-from tepal.serve.guard import Access, Guard, refusal
+from tepal.serve.guard import Access, Guard
 from tepal.serve.limits import Limits
 from tepal.serve.openapi import openapi_of
 from tepal.serve.pictures import MEDIA_TYPES
 from tepal.serve.rows import read_rows
+from tepal.serve.site import STATIC, add_files, always, new_app
 from tepal.serve.upload import UPLOAD_ROUTES, UploadRoute, uploaded
 
-_STATIC = Path(__file__).with_name("static")
 _JSON = "application/json"
 # Within both sizes, handing a request to a thread takes longer than answering it.
 _SMALL_BODY_BYTES, _SMALL_GRAPH_BYTES = 2**11, 2**22
@@ -34,28 +30,21 @@ _LARGE_BODY_BYTES = 2**16
 
 
 def create_app(model: Model, access: Access, pictures: Mapping[int, Path]) -> ASGIApp:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
-    limits = Limits.of(model.schema)
+    app = model_routes(model, pictures, has_token=access.token is not None)
+    add_files(app, STATIC.iterdir(), {"index.html": "/", "docs.html": "/docs"})
+    return Guard(app, access, Limits.of(model.schema))
+
+
+def model_routes(model: Model, pictures: Mapping[int, Path], *, has_token: bool) -> FastAPI:
+    app, limits = new_app(), Limits.of(model.schema)
     description = describe(model, limits, pictures)
-    openapi = openapi_of(description, limits, has_token=access.token is not None)
+    openapi = openapi_of(description, limits, has_token=has_token)
     documents = {"/model": description, "/openapi.json": openapi, "/health": {"status": "ok"}}
     fixed = {path: (to_json(document), _JSON) for path, document in documents.items()}
-    for path, content in (fixed | _page_files() | _picture_files(pictures)).items():
-        app.add_route(path, _always(*content), ["GET"])
+    for path, content in (fixed | _picture_files(pictures)).items():
+        app.add_route(path, always(*content), ["GET"])
     _add_predictions(app, model, limits)
-    for kind in (InputError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, _refuse)
-    return Guard(app, access, limits)
-
-
-def _page_files() -> dict[str, tuple[bytes, str]]:
-    types = mimetypes.MimeTypes().types_map[True]  # Python's own; Windows's can be wrong
-    pages = {"index.html": "/", "docs.html": "/docs"}
-    return {
-        pages.get(file.name, f"/static/{file.name}"): (file.read_bytes(), types[file.suffix])
-        for file in _STATIC.iterdir()
-        if file.suffix in types
-    }
+    return app
 
 
 def _picture_files(pictures: Mapping[int, Path]) -> dict[str, tuple[bytes, str]]:
@@ -63,13 +52,6 @@ def _picture_files(pictures: Mapping[int, Path]) -> dict[str, tuple[bytes, str]]
         f"/pictures/{at}": (file.read_bytes(), MEDIA_TYPES[file.suffix.lower()])
         for at, file in pictures.items()
     }
-
-
-def _always(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
-    async def respond(_: Request) -> Response:
-        return Response(content, media_type=media_type)
-
-    return respond
 
 
 def _add_predictions(app: FastAPI, model: Model, limits: Limits) -> None:
@@ -119,12 +101,3 @@ def _predictions(model: Model, parts: list[Scored], coverage: str | None) -> lis
     for prediction, codes in zip(predictions, sets, strict=False):
         prediction["possible"] = [classes[code] for code in codes]
     return predictions
-
-
-async def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return refusal(error)
-    fault: dict[str, Any] = {"detail": str(error).encode(errors="replace").decode()}
-    if isinstance(error, CellError):
-        fault |= {"row": error.row + 1} | ({"field": error.column} if error.column else {})
-    return Response(to_json(fault), 422, media_type=_JSON)

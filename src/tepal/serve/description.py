@@ -26,6 +26,7 @@ def describe(model: Model, limits: Limits, pictured: Collection[int]) -> dict[st
         "features": [column.name for column in schema.columns],
         **{fact: manifest[fact] for fact in _FACTS},
         "decision": point and point.to_json() | {"sentences": in_words(point, schema.classes)},
+        "warnings": model.manifest.warnings or [],
         "coverage": cuts and cuts.coverage,
         "inputs": [
             {fact: getattr(column, fact) for fact in _COLUMN_FACTS} | dict(summaries)

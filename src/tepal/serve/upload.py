@@ -13,6 +13,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from tepal.errors import InputError
+from tepal.io.read import sheets_of
 from tepal.io.writers import writer_for
 from tepal.model.predictor import Model, Upload
 from tepal.wording import quoted
@@ -24,6 +25,7 @@ _MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _MOST_WARNING_BYTES = 3_000  # proxies refuse long headers
+_MOST_SHEETS = 20
 _BLOCK_BYTES = 2**20
 
 
@@ -75,6 +77,7 @@ def _predict(model: Model, upload: Upload, options: Options) -> Response:
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{saved_as}",
         "Tepal-Warnings": _as_header(warnings),
+        "Tepal-Sheets": json.dumps(sheets_of(upload)[:_MOST_SHEETS]),
     }
     return StreamingResponse(_blocks(result), 200, headers, _MEDIA_TYPES[file_format])
 

@@ -62,15 +62,15 @@ def check_folder(folder: Path, names: Collection[str], overwrite: bool) -> None:
         ) from error
 
 
-def _new_folder(table: str) -> Path:
+def new_folder(parent: Path, table: str) -> Path:
     stem = re.sub(r"[^\w.-]+", "_", table).strip("._-")[:80] or "table"
     for number in count(1):
         try:
-            (RUNS / f"{stem}-{number}").mkdir(parents=True)
+            (parent / f"{stem}-{number}").mkdir(parents=True)
             break
         except FileExistsError:
             continue
-    return RUNS / f"{stem}-{number}"
+    return parent / f"{stem}-{number}"
 
 
 def _lock(folder: Path) -> int:
@@ -104,7 +104,7 @@ def claimed(
     check_folder(folder or RUNS, names if folder else (), overwrite or not folder)
     with writing(folder or RUNS):
         if folder is None:
-            folder = _new_folder(table)
+            folder = new_folder(RUNS, table)
             made.insert(0, folder)
         folder.mkdir(parents=True, exist_ok=True)
         lock = _lock(folder)

@@ -82,6 +82,8 @@ class _FoldTrainer:
         every = self.settings["validate_every"] or ceil(max(self.lengths) / 30)
         every = 1 if self.settings["patience"] and not self.settings["validate_every"] else every
         self.checks = set(range(every, max(self.lengths) + 1, every) if self.monitored else ())
+        if self.checks and self.settings["validate_every"] and not self.settings["patience"]:
+            self.checks.add(1)  # so that a log shows where it starts
         self.pauses = sorted(self.checks | set(self.lengths))
         self.losses: list[float] = []
         self.validation: list[ValidationScore] = []

@@ -25,7 +25,7 @@ function readTheme() {
   return Object.fromEntries(colours);
 }
 
-function configFor(width) {
+function configFor() {
   const font = getComputedStyle(document.body).fontFamily;
   const codes = report.classes.map((_, code) => code);
   return {
@@ -34,7 +34,7 @@ function configFor(width) {
     padding: { top: 4, right: 6, bottom: 2, left: 2 },
     aria: false,
     view: { stroke: null },
-    title: { anchor: "start", color: theme.ink, fontSize: 13, fontWeight: 600, offset: 8, limit: width - 12 },
+    title: { anchor: "start", color: theme.ink, fontSize: 13, fontWeight: 600, offset: 8 },
     text: { color: theme.ink, fontSize: 11.5 },
     axis: {
       domainColor: theme.rule,
@@ -45,12 +45,11 @@ function configFor(width) {
       labelFontSize: 11,
       labelPadding: 5,
       labelSeparation: 6,
-      labelLimit: Math.min(width * 0.38, 220),
+      labelLimit: 0,
       titleColor: theme.muted,
       titleFontSize: 12,
       titleFontWeight: 400,
       titlePadding: 8,
-      titleLimit: Math.min(width - 60, 280),
     },
     axisYQuantitative: { domain: false, ticks: false },
     axisYDiscrete: { labelColor: theme.ink, labelFontSize: 12, labelPadding: 8 },
@@ -67,22 +66,34 @@ function fixClassScales(part) {
   (part.layer ?? part.concat ?? []).forEach(fixClassScales);
 }
 
-function specFor(plot, width) {
-  const spec = structuredClone(report.specs[plot.dataset.spec]);
-  const config = configFor(width);
-  const values = { ...theme, focus, classes: report.classes, room: width };
-  spec.params = [...(spec.params ?? []), ...Object.entries(values).map(([name, value]) => ({ name, value }))];
+function specFor(plot, available) {
+  const specOf = (each) => report.specs[each.dataset.spec];
+  const [spec, config] = [structuredClone(specOf(plot)), configFor()];
+  const width = Math.max(available, spec.usermeta?.narrowest ?? 0);
+  const rooms = { panel: width - 50, axis: Math.min(width - 60, 280), axisFont: "12px" };
   fixClassScales(spec);
   if (spec.usermeta?.cells) {
     const across = Math.floor((width - 56) / spec.usermeta.cells) - spec.spacing;
     const up = Math.min(across, 165);
     Object.assign(config.view, { continuousWidth: across, continuousHeight: up, stroke: theme.line });
-    Object.assign(config.axis, { titleLimit: up + spec.spacing, grid: false });
+    Object.assign(rooms, { axis: up, axisFont: across < 100 ? "9px" : "12px" });
+    config.axis.grid = false;
     if (across < 100) Object.assign(config.axis, { titleFontSize: 9, labelFontSize: 9, titlePadding: 4 });
   } else if (!spec.width) {
     spec.width = Math.min(width, spec.usermeta?.widest ?? width);
     spec.autosize = { type: "fit-x", contains: "padding" };
   }
+  const labelWidth = spec.usermeta?.label_width ?? Math.min(width * 0.36, 220);
+  const values = {
+    ...theme,
+    focus,
+    room: width,
+    classes: report.classes,
+    short_classes: shortened(report.classes, labelWidth, "12px"),
+    short_names: shortened(spec.params?.[0].value ?? [], labelWidth, spec.usermeta?.label_width ? "600 11.5px" : "12px"),
+    titles: takeTitles(spec, [...plot.parentElement.children].map(specOf), rooms),
+  };
+  spec.params = [...(spec.params ?? []), ...Object.entries(values).map(([name, value]) => ({ name, value }))];
   return { ...spec, config };
 }
 
@@ -95,7 +106,10 @@ function draw(plot) {
     old?.finalize();
     const { view } = await vegaEmbed(plot, specFor(plot, width), EMBEDDING);
     plot.style.minHeight = `${plot.querySelector("svg").getAttribute("height")}px`;
-    plot.scrollLeft = (plot.scrollWidth - width) / 2; // a wide tree starts at its root
+    if (report.specs[plot.dataset.spec].width) plot.scrollLeft = (plot.scrollWidth - width) / 2; // a wide tree starts at its root
+    const isCut = (each) => each.scrollWidth > each.clientWidth + 8;
+    plot.parentElement.nextElementSibling.hidden = ![...plot.parentElement.children].some(isCut);
+    if (isCut(plot)) plot.tabIndex = 0;
     plot.setAttribute("role", "img");
     plot.setAttribute("aria-label", plot.closest("figure").querySelector("figcaption").innerText);
     plot.dataset.drawn = "";

@@ -29,7 +29,8 @@ def confusion(table: Ints, codes: Ints, names: Sequence[str], as_shares: bool) -
         i=true, j=said, n=table[true, said], s=shares[true, said].round(3), shade=shades.round(2)
     )
     names, every = [names[code] for code in codes], {"scale": {"domain": list(range(len(codes)))}}
-    across = g.upright_if_room("j", names, title="Predicted", labelOverlap=True)
+    fitting = {"expr": f"clamp(room * 0.62 / {len(codes)}, 6, 11)"}
+    across = g.upright_if_room("j", names, title="Predicted", labelFontSize=fitting)
     up = g.listing("i", title="True", labelFontSize=11 if len(codes) <= 30 else 8)
     at = {"x": across | every, "y": up | every}
     tip = "{names[i]} predicted as {names[j]}\n{n:,} rows, {s:.1%} of the class"
@@ -60,6 +61,7 @@ def confusion(table: Ints, codes: Ints, names: Sequence[str], as_shares: bool) -
         title="Shares of each true class" if as_shares else "Counts",
         names=names,
     )
+    spec["usermeta"] = {"narrowest": 130 + 8 * len(codes)}
     return spec if few else spec | {"view": {"fill": g.paint("wash")}}
 
 

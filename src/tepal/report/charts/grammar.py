@@ -2,6 +2,7 @@
 
 Users' text never becomes a field name, a scale's domain or part of an expression. Data holds codes,
 and the text comes from a list: `names` is set by the spec. The page sets `classes`, the colours,
+`short_names` and `short_classes` (cut to fit, but still different),
 `focus` (the highlighted class) and `room` (the width available).
 """
 
@@ -112,16 +113,27 @@ def of(field: str) -> Spec:
 
 def listing(field: str = "i", source: str = "names", **axis: Any) -> Spec:
     """Places in a list, labelled by its entries."""
-    labels = {"labelExpr": f"{source}[datum.value]", "title": None, "ticks": False, "domain": False}
+    labels = {
+        "labelExpr": f"short_{source}[datum.value]",
+        "title": None,
+        "labelOverlap": False,
+        "ticks": False,
+        "domain": False,
+    }
     return {"field": field, "type": "ordinal", "axis": labels | axis}
 
 
 def upright_if_room(field: str, names: Sequence[str], **axis: Any) -> Spec:
     """A listing along the bottom, whose labels slant when the chart is too narrow for them."""
     needed = len(names) * (min(max(map(len, names)), 30) * _LETTER_WIDTH + 6)
-    angle = {"expr": f"room < {needed + 60} ? 315 : 0"}
-    aligned: Spec = {"labelAlign": {"expr": f"room < {needed + 60} ? 'right' : 'center'"}}
-    return listing(field, labelAngle=angle, labelBaseline="top", **aligned, **axis)
+    room = f"room - min(room * 0.38, {needed // len(names)})"  # less the labels at the side
+    angle = {"expr": f"{room} < {len(names) * 20} ? 270 : {room} < {needed + 30} ? 315 : 0"}
+    is_level = f"{room} >= {needed + 30}"
+    aligned: Spec = {
+        "labelAlign": {"expr": f"{is_level} ? 'center' : 'right'"},
+        "labelBaseline": {"expr": f"{is_level} ? 'top' : 'middle'"},
+    }
+    return listing(field, labelAngle=angle, **aligned, **axis)
 
 
 def share_range(values: Any, least: float = 0.1) -> list[float]:
@@ -161,6 +173,6 @@ def measured(field: str, measure: Measure, titled: bool = True, **axis: Any) -> 
     return quantity(field, measure.name if titled else None, domain, **axis)
 
 
-def shown(field: str, measure: Measure) -> str:
+def shown(field: str, measure: Measure, digits: int = 6) -> str:
     """A plotted value in a tooltip's template."""
-    return f"{{{field}:{'date' if measure.is_date else '.6~g'}}}"
+    return f"{{{field}:{'date' if measure.is_date else f'.{digits}~g'}}}"

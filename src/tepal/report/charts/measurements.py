@@ -39,6 +39,8 @@ def histogram(distribution: Distribution) -> Spec:
     across = g.measured("a", measure, titled=False, grid=False)
     at = {"x": across, "x2": g.of("b"), "y": up, "y2": g.of("base")}
     tip = f"{{n:,}} rows from {g.shown('a', measure)} to {g.shown('b', measure)}"
+    if bars.is_by_value:
+        tip = f"{{n:,}} rows at {g.shown('(a + b) / 2', measure, 4)}"
     look, own = {"x2Offset": -0.8, "clip": True}, at | {"color": g.BY_CLASS}
     named, opacity = (
         "{classes[c]}\n" + tip,
@@ -86,7 +88,7 @@ def boxes(plot: BoxPlot) -> Spec:
     ]
     ends = dict(zip(("low", "q1", "median", "q3", "high"), spreads.T, strict=True))
     source = g.data(i=range(len(drawn)), c=codes, text=summaries, **ends)
-    up = g.listing(labelOverlap=False)
+    up = g.listing()
     colour = {"color": g.BY_CLASS if codes.min() >= 0 else {"value": g.paint("accent")}}
     step = 24 if len(drawn) <= DISTINCT else 13
 

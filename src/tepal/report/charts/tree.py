@@ -11,7 +11,7 @@ from tepal.report.equation import condition
 from tepal.wording import counted
 
 MOST_LEAVES = 10
-_LEAF_WIDTH, _LEVEL_HEIGHT, _BAR_WIDTH = 100, 92, 72
+_LEAF_WIDTH, _LEVEL_HEIGHT, _BAR_WIDTH = 112, 92, 72
 
 
 @dataclass(frozen=True)
@@ -68,36 +68,44 @@ def _columns(names: str, rows: Sequence[Sequence[Any]]) -> Spec:
 
 def tree(fitted: Tree, classes: Sequence[str]) -> Spec:
     placed, parts, branches, texts = _lay_out(fitted.nodes, classes), [], [], []
+    names: dict[str, int] = {}
+
+    def number(text: str) -> int:
+        return names.setdefault(text, len(names))
+
     for each in placed:
         left, rows = each.x - _BAR_WIDTH / 2, each.node.rows
         for code, share in each.node.shares.items():
             right = left + share * _BAR_WIDTH
             parts.append((code, round(left, 1), round(right, 1), each.y + 26, share, rows))
             left = right
-        room = _LEAF_WIDTH * (1.7 if each.children else 0.94)
         whole = " ".join(each.lines)
-        texts += [(each.x, each.y + 14 * at, each.lines[at], at, room, whole) for at in (0, 1)]
+        texts += [(each.x, each.y + 14 * at, number(each.lines[at]), at, whole) for at in (0, 1)]
         for child, answer in zip(each.children, ("yes", "no"), strict=False):
             branches.append((each.x, each.y + 38, child.x, child.y - 12))
             aside = (each.x + child.x) / 2 + (-14 if answer == "yes" else 14)
-            texts.append((aside, each.y + 53, answer, 2, room, f"{whole}: {answer}"))
+            texts.append((aside, each.y + 53, number(answer), 2, f"{whole}: {answer}"))
     at = _pixels("x", "y")
     bar = at | {"x2": g.of("x2"), "color": g.BY_CLASS}
     tip = "{classes[c]}: {s:.0%} of {n:,} rows"
     words = g.mark(
         "text",
-        at | {"text": g.of("text")},
+        at,
         "{whole}",
         color=g.paint("datum.line == 2 ? muted : ink"),
         fontWeight={"expr": "datum.line ? 400 : 600"},
-        limit={"expr": "datum.room"},
+        text={"expr": "short_names[datum.text]"},
     )
     layers = [
         g.layers(_columns("c x x2 y s n", parts), g.mark("rule", bar, tip, strokeWidth=9)),
-        g.layers(_columns("x y text line room whole", texts), words),
+        g.layers(_columns("x y text line whole", texts), words),
     ]
     if branches:
         line = g.mark("rule", at | {"x2": g.of("x2"), "y2": g.of("y2")}, color=g.paint("rule"))
         layers.insert(0, g.layers(_columns("x y x2 y2", branches), line))
+    height = max(each.y for each in placed) + 36
     width = _LEAF_WIDTH * sum(not each.children for each in placed)
-    return g.panel(*layers, height=max(each.y for each in placed) + 36) | {"width": width}
+    return g.panel(*layers, height=height, names=list(names)) | {
+        "width": width,
+        "usermeta": {"label_width": _LEAF_WIDTH - 4},
+    }

@@ -120,7 +120,7 @@ def loss_by_inputs(sizes: Sequence[int], losses: Floats, bounds: Floats, height:
     return _banded(sizes, losses, bounds, "Inputs", _score("v", "log_loss"), tip, height)
 
 
-def training_curves(losses: Sequence[float], checks: Sequence[ValidationScore]) -> Spec:
+def training_curves(losses: Sequence[float], checks: Sequence[ValidationScore], name: str) -> Spec:
     """Loss on the left axis and accuracy on the right."""
     picks = np.unique(np.linspace(0, len(losses) - 1, _MOST_EPOCHS).astype(int))
     checks = checks[:: 1 + len(checks) // _MOST_EPOCHS]
@@ -138,9 +138,9 @@ def training_curves(losses: Sequence[float], checks: Sequence[ValidationScore]) 
     if not checks:
         return g.panel(*left)
     steps, checked, right = zip(*((it.epoch, it.loss, it.accuracy) for it in checks), strict=True)
-    left.append(curve(steps, checked, loss, "Checked loss {v:.3f}", "muted"))
-    share = g.quantity("v", "Accuracy", [0, 1], orient="right", grid=False, **g.PERCENT)
+    left.append(curve(steps, checked, loss, name + " loss {v:.3f}", "muted"))
+    share = g.quantity("v", f"{name} accuracy", [0, 1], orient="right", grid=False, **g.PERCENT)
     spec = g.panel(
-        {"layer": left}, curve(steps, right, share, "Accuracy {v:.1%}", "alert"), height=280
+        {"layer": left}, curve(steps, right, share, name + " accuracy {v:.1%}", "alert"), height=280
     )
     return spec | {"resolve": {"scale": {"y": "independent"}}}

@@ -75,7 +75,7 @@ def _tree(fitted: Tree, classes: Sequence[str], note: str) -> Chart:
     return Chart("The tree", sentence, [tree(fitted, classes)], by_class=True, footnote=footnote)
 
 
-def _layers(network: NetworkSummary) -> TableBlock:
+def layers(network: NetworkSummary) -> TableBlock:
     def shape(sizes: list[int]) -> Cell:
         return Cell(" × ".join(map(str, sizes)) or "–", is_number=True)
 
@@ -92,23 +92,24 @@ def _layers(network: NetworkSummary) -> TableBlock:
     )
 
 
-def _training(network: NetworkSummary, monitored: Monitored | None, note: str) -> Chart:
+def training(network: NetworkSummary, monitored: Monitored | None, note: str) -> Chart:
     losses, checks = network.losses, network.validation
     sentence = (
         f"Over {counted(len(losses), 'epoch')} the training loss goes from {losses[0]:.3f} to "
         f"{losses[-1]:.3f}."
     )
     keys = [Key("Training loss", "accent", "bar")]
+    name = "End-of-epoch training" if monitored == "training" else "Validation"
     if checks and monitored:
         sentence += f" On {_MONITORED[monitored]}, accuracy ends at {checks[-1].accuracy:.1%}."
-        keys += [Key("Loss on those rows", "muted", "bar"), Key("Accuracy on them", "alert", "bar")]
-    panels = [trends.training_curves(losses, checks)]
+        keys += [Key(f"{name} loss", "muted", "bar"), Key(f"{name} accuracy", "alert", "bar")]
+    panels = [trends.training_curves(losses, checks, name)]
     return Chart("Training curves", sentence, panels, keys=keys, width="half", footnote=note)
 
 
-def _examples(examples: Sequence[Example], names: Sequence[str]) -> TableBlock:
+def examples(shown: Sequence[Example], names: Sequence[str]) -> TableBlock:
     rows = []
-    for each in examples:
+    for each in shown:
         own = np.array(each.probabilities)
         others = [it for it in np.argsort(-own)[:_MOST_LISTED_CLASSES] if it != each.predicted]
         rows.append(
@@ -120,7 +121,7 @@ def _examples(examples: Sequence[Example], names: Sequence[str]) -> TableBlock:
                 Cell("", note=", ".join(f"{names[code]} {own[code]:.1%}" for code in others)),
             ]
         )
-    right = ("neither", "one of the two", "both")[sum(it.predicted == it.label for it in examples)]
+    right = ("neither", "one of the two", "both")[sum(it.predicted == it.label for it in shown)]
     return TableBlock(
         "The first and the last row",
         f"It gets {right} right. It may have trained on them, so take this as an example only.",
@@ -135,6 +136,6 @@ def insides(refit: Refit, classes: Sequence[str]) -> Iterator[Block]:
     if isinstance(refit.internals, Tree):
         yield _tree(refit.internals, classes, note)
     elif isinstance(refit.internals, NetworkSummary):
-        yield _layers(refit.internals)
-        yield _training(refit.internals, refit.monitored, note)
-    yield _examples(refit.examples, classes)
+        yield layers(refit.internals)
+        yield training(refit.internals, refit.monitored, note)
+    yield examples(refit.examples, classes)

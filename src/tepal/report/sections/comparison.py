@@ -25,7 +25,7 @@ from tepal.report.blocks import (
 from tepal.report.charts import bars, trends
 from tepal.report.charts.grammar import share_range
 from tepal.report.sections.tuning import tuning_blocks
-from tepal.report.summary import folds_phrase, leaderboard_key, mark_of, saved_first
+from tepal.report.summary import folds_phrase, leaderboard_key, mark_of, one_seed, saved_first
 from tepal.report.wording import capital, joined, metric_title, number, points, score_cell, when
 from tepal.wording import counted, quoted
 
@@ -92,7 +92,7 @@ def _skipped(run: Comparison) -> Iterator[TableBlock]:
         yield TableBlock("Left out", sentence, ["Model", "Why"], rows, sortable=False)
 
 
-def _overfitting(run: Comparison) -> Block:
+def overfitting(run: Comparison) -> Block:
     title, found = "Training against held-out accuracy", run.diagnostics
     if not isinstance(found, Diagnostics):
         return missing(title, found, "half")
@@ -111,11 +111,11 @@ def _overfitting(run: Comparison) -> Block:
         series["holdout"] = [fit.holdout.accuracy for fit in fits if fit.holdout]
         keys.append(Key("Rows set aside", "alert", "diamond"))
     gaps = np.subtract(series["training"], series["held_out"])
-    sentence = "No model does more than a point better on its own rows, so none overfits much."
+    sentence = "No model does more than a point better on its own rows."
     if gaps.max() > 0.01:
         sentence = (
-            f"{list(drawn)[gaps.argmax()]} overfits most: it does {points(gaps.max())} better on "
-            "the rows that it learned from."
+            f"{list(drawn)[gaps.argmax()]} has the widest gap: it does {points(gaps.max())} better "
+            "on the rows that it learned from."
         )
     if fits[0].is_sample:
         sentence = (
@@ -159,7 +159,7 @@ def comparison_section(runs: Sequence[Comparison]) -> Section:
                 *([TextBlock(paragraphs=[run.options.about])] if run.options.about else []),
                 _leaderboard(run, place),
                 *_skipped(run),
-                _overfitting(run),
+                overfitting(run),
                 *_cost(run),
                 *tuning_blocks(run),
             ],
@@ -169,4 +169,5 @@ def comparison_section(runs: Sequence[Comparison]) -> Section:
     intro = when(
         len(runs) > 1, f"The study has {len(runs)} runs, and saves a model from the first."
     )
+    intro = joined(intro, one_seed(runs[0]))
     return Section("comparison", "The comparison", intro, switch("Run", choices))

@@ -11,6 +11,7 @@ from tepal.model.sets import USUAL_COVERAGE
 from tepal.record.comparison import Comparison
 from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, ThresholdSlider
 from tepal.report.sections.errors import confusion_chart
+from tepal.report.summary import one_seed
 from tepal.report.wording import figure_cell, joined, when
 from tepal.wording import named, quoted, shell_word
 
@@ -134,4 +135,8 @@ def _blocks(run: Comparison) -> Iterator[Block]:
 
 def decision_section(run: Comparison) -> Section | None:
     blocks = list(_blocks(run))
-    return Section("decision", "From probabilities to decisions", "", blocks) if blocks else None
+    return (
+        Section("decision", "From probabilities to decisions", one_seed(run), blocks)
+        if blocks
+        else None
+    )

@@ -1,6 +1,6 @@
 """What one model gets right and wrong."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tepal.record.diagnostics import (
     Performance,
     shown_classes,
 )
-from tepal.report.blocks import Block, Cell, Chart, Choice, TableBlock, missing, switch
+from tepal.report.blocks import Block, Cell, Chart, Choice, TableBlock, TextBlock, missing, switch
 from tepal.report.charts import errors as charts
 from tepal.report.sections.table import some_classes
 from tepal.report.wording import class_cell, count_cell, joined, points, score_cell
@@ -40,22 +40,12 @@ def confusion_chart(
     return Chart(title, sentence, panels, footnote=some_classes(len(names)))
 
 
-def confusions(run: Comparison, performance: Performance, holdout: Holdout | None) -> list[Block]:
-    names = run.classes
-    choices = [
-        Choice("Held-out folds", [confusion_chart(performance.confusion, names, "held-out rows")])
-    ]
-    if holdout:
-        choices.append(
-            Choice("Set aside", [confusion_chart(holdout.confusion, names, "rows set aside")])
-        )
-    return switch("Rows", choices)
-
-
-def _class_table(
-    names: Sequence[str], table: Ints, curves: Mapping[int, ClassCurves]
+def class_table(
+    names: Sequence[str], table: Ints, curves: Mapping[int, ClassCurves] | None
 ) -> TableBlock:
     right, true, said = np.diag(table), table.sum(1), table.sum(0)
+
+    header = ["Class", "Rows", "Recall", "Precision", "F1", *["ROC AUC"] * (curves is not None)]
 
     def row(code: int, own: ClassCurves | None) -> list[Cell]:
         f1 = float(from_confusion("f1", table.astype(float), code))
@@ -68,7 +58,7 @@ def _class_table(
             ),
             score_cell("f1", f1 if true[code] else None, _UNSCORED),
             score_cell("roc_auc", own.roc.area if own else None, _UNSCORED),
-        ]
+        ][: len(header)]
 
     recalls = np.where(true > 0, right / true.clip(1), np.inf)
     hardest = int(recalls.argmin())
@@ -77,8 +67,8 @@ def _class_table(
         f"The hardest class is {quoted(names[hardest])}: it finds {recalls[hardest]:.1%} of them."
         if recalls[hardest] < 1
         else "It finds every row of every class.",
-        ["Class", "Rows", "Recall", "Precision", "F1", "ROC AUC"],
-        [row(code, curves.get(code)) for code in shown_classes(true).tolist()],
+        header,
+        [row(code, (curves or {}).get(code)) for code in shown_classes(true).tolist()],
         scrolls=True,
         footnote=joined(
             "Recall is the accuracy within a class. Precision is how often that answer is right.",
@@ -87,7 +77,9 @@ def _class_table(
     )
 
 
-def _curves(names: Sequence[str], by_class: Mapping[int, ClassCurves], roc: bool) -> Block:
+def curve_chart(
+    names: Sequence[str], by_class: Mapping[int, ClassCurves], roc: bool
+) -> Chart | TextBlock:
     title, noun = ("ROC curves", "area") if roc else ("Precision and recall", "average precision")
     curves = {code: it.roc if roc else it.precision_recall for code, it in by_class.items()}
     if not curves:
@@ -114,9 +106,20 @@ def _calibration(names: Sequence[str], performance: Performance, positive: int |
     return Chart("Calibration", sentence, panels, width="third", footnote=footnote)
 
 
-def by_class(run: Comparison, performance: Performance) -> Iterator[Block]:
-    names = run.classes
-    yield _class_table(names, performance.confusion, performance.curves)
-    for roc in (True, False):
-        yield _curves(names, performance.curves, roc)
-    yield _calibration(names, performance, run.positive)
+def error_blocks(run: Comparison, performance: Performance, holdout: Holdout | None) -> list[Block]:
+    names, curves = run.classes, performance.curves
+    in_folds: list[Block] = [
+        confusion_chart(performance.confusion, names, "held-out rows"),
+        class_table(names, performance.confusion, curves),
+        *(curve_chart(names, curves, roc) for roc in (True, False)),
+        _calibration(names, performance, run.positive),
+    ]
+    choices = [Choice("Held-out folds", in_folds)]
+    if holdout:
+        table = holdout.confusion
+        aside: list[Block] = [
+            confusion_chart(table, names, "rows set aside"),
+            class_table(names, table, None),
+        ]
+        choices.append(Choice("Set aside", aside))
+    return switch("Rows", choices)

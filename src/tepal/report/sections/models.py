@@ -6,7 +6,15 @@ from tepal.record.comparison import Comparison, LeaderboardRow
 from tepal.record.diagnostics import Diagnostics, Refit
 from tepal.report.blocks import Block, Choice, Section, TextBlock, missing, switch
 from tepal.report.sections import anatomy, errors, regions
+from tepal.report.summary import one_seed
 from tepal.report.wording import joined, sampled, setting, when
+
+_POOLINGS = {
+    "mean": "An ensemble that averages its members' probabilities, by the weights below.",
+    "product": "An ensemble in which a second, small logistic regression learns from held-out "
+    "predictions how far to trust each member.",
+    "vote": "An ensemble in which each member votes for one class.",
+}
 
 
 def _introduction(run: Comparison, row: LeaderboardRow) -> TextBlock:
@@ -14,7 +22,7 @@ def _introduction(run: Comparison, row: LeaderboardRow) -> TextBlock:
     return TextBlock(
         f"{row.model}: {row.title}",
         [f"Run {run.options.name}: {run.options.about}"] if run.options.about else [],
-        manual=row.description,
+        manual=_POOLINGS.get(row.pooling, row.description),
         facts=[(name, setting(value)) for name, value in chosen.items()],
     )
 
@@ -27,8 +35,7 @@ def _page(run: Comparison, row: LeaderboardRow) -> Iterator[Block]:
         return
     performance, outcome = found.performance[row.model], found.refits[row.model]
     refit = outcome if isinstance(outcome, Refit) else None
-    yield from errors.confusions(run, performance, refit.holdout if refit else None)
-    yield from errors.by_class(run, performance)
+    yield from errors.error_blocks(run, performance, refit.holdout if refit else None)
     if not row.is_baseline:
         yield from regions.plane_blocks(run, found, performance, refit)
         if refit:
@@ -46,6 +53,7 @@ def _intro(run: Comparison) -> str:
         when(
             run.splits.repeats > 1, "They come from the first repeat, so that each row counts once."
         ),
+        one_seed(run),
         when(run.decision, "They are from before the operating point was set."),
         when(run.options.weight, "Rows count equally here, whatever their weights."),
         sampled(run.diagnostics.scored_rows, run.splits.scored_rows),

@@ -8,7 +8,7 @@ from tepal.report.blocks import Block, Section, TextBlock
 from tepal.wording import shell_word
 
 
-def _command(record: Record) -> str | None:
+def command_of(record: Record) -> str | None:
     """None if only a study file can say what was done."""
     study, run = record.study, record.study.runs[0]
     asked = {name: value for name, value in given(study).items() if name in TABLE_KEYS} | given(run)
@@ -36,7 +36,7 @@ def _command(record: Record) -> str | None:
 
 
 def repeat_section(record: Record) -> Section:
-    trained, command = bool(record.comparisons), _command(record)
+    trained, command = bool(record.comparisons), command_of(record)
     again = "tepal study study.toml" + ("" if record.table.file_name else " --data TABLE")
     commands = [("From this report's folder", again)] * trained
     commands += [("From the table's folder", command)] if command else []

@@ -10,23 +10,33 @@ from tepal.record.comparison import Comparison
 from tepal.record.record import Figure, Record
 from tepal.report.blocks import Block, Cell, Chart, Key, Section, TableBlock
 from tepal.report.charts import bars
-from tepal.report.wording import NOT_AVAILABLE, capital, joined, number, points
+from tepal.report.sections.study_charts import study_charts
+from tepal.report.wording import NOT_AVAILABLE, capital, joined, number, points, when
 from tepal.wording import counted
 
 Figures = dict[str, Figure]
+_UCI = (
+    "iris-uci is the copy of Fisher's table at the UCI repository and on Kaggle. It has three "
+    "wrong cells: petal width in row 35, and sepal width and petal length in row 38."
+)
 
 _STATISTICS = {
     "holdout_accuracy": "holdout accuracy",
     "cv_accuracy": "cross-validated accuracy",
     "training_accuracy": "training accuracy",
     "errors": "cross-validated errors",
-    "loss": "final training loss",
+    "loss": "training loss",
     "parameters": "trainable parameters",
     "outliers": "rows with outliers",
+    "validation_accuracy": "validation accuracy",
+    "roc_auc": "area under the ROC curve",
+    "confusion": "cross-validated rows",
 }
 
 
 def _written(statistic: str, value: float) -> str:
+    if statistic in ("loss", "roc_auc"):
+        return f"{value:.3f}"
     return f"{value:.1%}" if statistic.endswith("accuracy") else number(value, 3)
 
 
@@ -36,7 +46,7 @@ def _row(name: str, figure: Figure) -> list[Cell]:
     def cell(value: float | None, otherwise: str) -> Cell:
         return Cell(otherwise if value is None else _written(statistic, value), value, True)
 
-    span = "always the same" if len(figure.values) > 1 else "–"
+    span = "always the same" if len(figure.values) > 1 else "one run"
     if low is not None and high is not None and low != high:
         span = f"{_written(statistic, low)} to {_written(statistic, high)}"
     return [
@@ -55,7 +65,7 @@ def _published(figures: Figures) -> TableBlock:
         "Published figures beside ours",
         joined(
             f"The source gives {count} of these {counted(len(figures), 'figure')}.",
-            "Where the seed matters, ours is the mean over seeds." if seeded else "",
+            "Where a range is given, ours is the mean over seeds." if seeded else "",
         ),
         ["Figure", "Published", "Ours", "Range", "Note"],
         [_row(name, figure) for name, figure in figures.items()],
@@ -117,5 +127,13 @@ def _spreads(figures: Figures) -> Iterator[Chart]:
 def study_section(record: Record) -> Section | None:
     figures = record.figures
     blocks: list[Block] = [_published(figures)] if figures else []
-    blocks += _spreads(figures or _unnamed(record.comparisons))
-    return Section("study", "The study", "", blocks) if blocks else None
+    spreads = list(_spreads(figures or _unnamed(record.comparisons)))
+    blocks += [*spreads[:1], *study_charts(record), *spreads[1:]]
+    intro = joined(
+        when(
+            any(figure.published is not None for figure in figures.values()),
+            "The source is the published analysis that this study repeats.",
+        ),
+        when(record.table.name == "iris-uci", _UCI),
+    )
+    return Section("study", "The study", intro, blocks) if blocks else None

@@ -158,7 +158,10 @@ def _intro(profile: DataProfile) -> str:
             "does most on its own to tell the classes apart.",
         ),
         when(not any(each.gaps for each in profile.inputs), "No cell is missing."),
-        when(profile.outliers.are_dropped, "Inputs are shown before any outliers are dropped."),
+        when(
+            profile.outliers.are_dropped,
+            f"Inputs are shown for all {profile.rows:,} rows, before any outliers are dropped.",
+        ),
         sampled(profile.sampled_rows, profile.rows).replace("Drawn", "Their charts are drawn"),
     )
 

@@ -118,19 +118,22 @@ def _effects(model: str, tried: list[CandidateResult], metric: Metric) -> Iterat
     )
 
 
-def tuning_blocks(run: Comparison) -> list[Block]:
-    metric, choices = run.options.metric, []
+def model_tuning(run: Comparison, model: str) -> list[Block]:
+    """Nothing for a model with one setting."""
+    metric = run.options.metric
 
     def standing(each: CandidateResult) -> tuple[bool, float]:
         value = each.metrics[metric]
         merit = -np.inf if value is None else gain(metric, value)
         return each.stopped is not None, -merit
 
-    for model in dict.fromkeys(
+    tried = sorted((each for each in run.candidates if each.model == model), key=standing)
+    return [*_effects(model, tried, metric), _grid(model, tried, metric)] if tried[1:] else []
+
+
+def tuning_blocks(run: Comparison) -> list[Block]:
+    models = dict.fromkeys(
         [it.model for it in run.leaderboard] + [it.model for it in run.candidates]
-    ):
-        tried = sorted((each for each in run.candidates if each.model == model), key=standing)
-        if len(tried) > 1:
-            blocks: list[Block] = [*_effects(model, tried, metric), _grid(model, tried, metric)]
-            choices.append(Choice(model, blocks))
-    return switch("Tuning of", choices)
+    )
+    choices = [Choice(model, model_tuning(run, model)) for model in models]
+    return switch("Tuning of", [each for each in choices if each.blocks])

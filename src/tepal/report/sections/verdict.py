@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 
+import numpy as np
+
 from tepal.decision.wording import amount
 from tepal.metrics import TITLES, Interval
 from tepal.operating_point import OperatingPoint
 from tepal.options import Metric
 from tepal.record.comparison import Comparison
-from tepal.report.summary import caveat, further_sentences, lead_metric, span, verdict_sentence
+from tepal.report.summary import (
+    caveat,
+    further_sentences,
+    lead_metric,
+    over_seeds,
+    span,
+    verdict_sentence,
+)
 from tepal.report.wording import capital, is_percentage, metric_title, score
 
 
@@ -69,6 +78,15 @@ def answer_of(run: Comparison) -> Answer:
     if run.decision:
         tiles = [*_decision_tiles(run.decision), tiles[0], tiles[-1]]
     lead = Interval(*(max(end, 0) for end in astuple(expected[metric])))
+    if seeded := over_seeds(run):
+        lead = Interval(float(np.mean(seeded)), min(seeded), max(seeded))
+        reach = f"single seeds: {lead.low:.1%} to {lead.high:.1%}"
+        mean = Tile(f"Mean of {len(seeded)} seeds", f"{lead.value:.1%}", reach)
+        tiles = [
+            mean,
+            Tile("Guessing", f"{run.guessing[metric]:.1%}", "by the commonest class"),
+            tiles[-1],
+        ]
     ends = ("0%", "100%") if is_percentage(metric) else ("0", "1")
     notes = [each for each in further_sentences(run) if each != caveat(run)]
     return Answer(

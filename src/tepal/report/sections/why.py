@@ -13,6 +13,7 @@ from tepal.report.blocks import Block, Cell, Chart, Section, TableBlock, TextBlo
 from tepal.report.charts import bars, trends
 from tepal.report.sections.reasons import effect_blocks, equation_blocks, selection_blocks
 from tepal.report.sections.subgroups import subgroup_blocks
+from tepal.report.summary import one_seed
 from tepal.report.wording import (
     capital,
     class_cell,
@@ -157,4 +158,9 @@ def why_section(run: Comparison, profile: DataProfile | Reason) -> Section:
         ]
     else:
         blocks = [missing("", found)]
-    return Section("why", "Why", f"A closer look at the chosen model, {run.winner}.", blocks)
+    return Section(
+        "why",
+        "Why",
+        joined(f"A closer look at the chosen model, {run.winner}.", one_seed(run)),
+        blocks,
+    )

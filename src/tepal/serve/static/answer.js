@@ -7,7 +7,7 @@ const MOST_BARS = 6;
 const MOST_NOTES = 5;
 const pictures = new Map();
 
-function bar(name, from, to, figure) {
+export function bar(name, from, to, figure) {
   const ends = [html("span", {}, name), html("span", { className: "figure" }, figure)];
   return html("li", {}, ends[0], track(from, to), ends[1]);
 }
@@ -29,11 +29,11 @@ function showProbabilities(classes, probabilities) {
 }
 
 function showDrivers({ drivers, towards, base }) {
-  const largest = Math.max(0.25, ...drivers.map(({ effect }) => Math.abs(effect)));
+  const largest = Math.max(0.1, ...drivers.map(({ effect }) => Math.abs(effect)));
   const bars = drivers.slice(0, MOST_BARS).map(({ input, effect }) => {
-    const points = Math.round(100 * Math.abs(effect));
+    const points = Math.round(1000 * Math.abs(effect)) / 10;
     const sign = points ? (effect < 0 ? "−" : "+") : "";
-    const item = bar(input, 0, Math.abs(effect) / largest, `${sign}${points}`);
+    const item = bar(input, 0, Math.abs(effect) / largest, `${sign}${points.toFixed(1)}`);
     item.classList.toggle("against", effect < 0);
     return item;
   });
@@ -60,7 +60,8 @@ export function showAnswer(answer, chosen, classes) {
   for (const id of ["answer", "question", "ticker"]) tinted(byId(id), chosen.colour);
   byId("label").textContent = chosen.name;
   byId("chance").textContent = `${chance} likely`;
-  byId("ticker").textContent = `${chosen.name} · ${chance}`;
+  const doubt = answer.unusual ? "Unlike anything in training: do not rely on it." : answer.notes[0];
+  byId("ticker").replaceChildren(`${chosen.name} · ${chance}`, ...(doubt ? [html("small", {}, doubt)] : []));
   byId("possible").textContent = answer.possible?.length > 1 ? `Cannot be ruled out: ${answer.possible.join(", ")}.` : "";
   byId("unusual").hidden = !answer.unusual;
   const notes = answer.notes.slice(0, MOST_NOTES);
@@ -75,5 +76,5 @@ export function showAnswer(answer, chosen, classes) {
 export function showFault(message) {
   Object.assign(byId("fault"), { textContent: message, hidden: !message });
   byId("answer").classList.toggle("stale", Boolean(message));
-  if (message) byId("ticker").textContent = "No answer";
+  if (message) byId("ticker").replaceChildren("No answer", html("small", {}, message));
 }

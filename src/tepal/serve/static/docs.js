@@ -32,27 +32,40 @@ function bodyOf(editor) {
 
 async function replyTo(path, options) {
   const response = await send(`.${path}`, options);
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  const text = isJson ? JSON.stringify(await response.json(), null, 2) : await response.text();
-  return `Status ${response.status}\n${text.slice(0, MOST_CHARACTERS)}`;
+  const [type, blob] = [response.headers.get("Content-Type") ?? "", await response.blob()];
+  const whole = html("a", { href: URL.createObjectURL(blob), download: fileName(response) }, "Save the whole reply");
+  if (!/json$|^text\//.test(type)) return [`Status ${response.status}\n`, whole];
+  const text = type.endsWith("json") ? JSON.stringify(JSON.parse(await blob.text()), null, 2) : await blob.text();
+  const cut = `Only the first ${MOST_CHARACTERS.toLocaleString("en")} of ${text.length.toLocaleString("en")} characters are shown. `;
+  const mark = text.length > MOST_CHARACTERS ? [cut, whole, "\n"] : [];
+  return [`Status ${response.status}\n`, ...mark, text.slice(0, MOST_CHARACTERS), mark.length ? "…" : ""];
+}
+
+function fileName(response) {
+  return decodeURIComponent(response.headers.get("Content-Disposition")?.split("''")[1] ?? "reply.json");
+}
+
+function optionBox({ name, schema }) {
+  const choices = schema.enum?.map((it) => new Option(it, it, it === schema.default, it === schema.default));
+  return choices ? html("select", { name }, ...choices) : html("input", { name, placeholder: schema.examples[0], size: 12 });
 }
 
 function route(path, method, { summary, description, parameters = [], requestBody }) {
-  const editor = editorFor(requestBody?.content);
+  const [editor, boxes] = [editorFor(requestBody?.content), parameters.map(optionBox)];
   const reply = html("pre", { hidden: true, role: "status", tabIndex: 0 });
   const onclick = async () => {
-    reply.textContent = await replyTo(path, { method, body: bodyOf(editor) }).catch(String);
+    const query = new URLSearchParams(boxes.filter((it) => it.value).map((it) => [it.name, it.value]));
+    const options = { method, body: bodyOf(editor) };
+    reply.replaceChildren(...(await replyTo(`${path}?${query}`, options).catch((error) => [error.message])));
     reply.hidden = false;
   };
-  const options = parameters.map(({ name, schema }) =>
-    schema.enum ? `${name} (${schema.enum.join(", ")})` : name,
-  );
   return html(
     "section",
     { className: "card" },
     html("h2", {}, html("code", {}, `${method} ${path}`), ` ${summary}`),
-    html("p", {}, description, options.length ? ` Query options: ${options.join(", ")}.` : ""),
+    html("p", {}, description),
     ...(editor ? [editor] : []),
+    ...(boxes.length ? [html("div", { className: "query" }, ...boxes.map((box) => html("label", {}, box.name, box)))] : []),
     html("button", { onclick }, "Send"),
     reply,
   );
@@ -61,6 +74,8 @@ function route(path, method, { summary, description, parameters = [], requestBod
 const api = await enter("openapi.json");
 const main = document.querySelector("main");
 byId("title").textContent = `API: ${api.info.title}`;
+// A plain link could not send the token.
+byId("schema").href = URL.createObjectURL(new Blob([JSON.stringify(api, null, 2)], { type: "application/json" }));
 byId("fields").append(...Object.entries(api.components.schemas.Row.properties).map(fieldRow));
 for (const [path, operations] of Object.entries(api.paths)) {
   for (const [method, operation] of Object.entries(operations)) {

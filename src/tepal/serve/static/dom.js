@@ -15,6 +15,8 @@ export function svg(tag, attributes = {}, ...children) {
   return element;
 }
 
+export const notice = (text) => html("p", { className: "notice" }, text);
+
 export function tinted(element, colour) {
   element.style.setProperty("--hue", colour);
   return element;

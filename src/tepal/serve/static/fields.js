@@ -4,6 +4,9 @@
 import { clamp, html, percent, tinted, track } from "./dom.js";
 
 const DAY_MS = 86_400_000;
+// As text, since a browser's own number box drops the comma from 0,2. The server reads it.
+const NUMBER_BOX = { className: "number", role: "spinbutton", autocomplete: "off", placeholder: "unknown" };
+const ARROWS = { ArrowUp: 1, ArrowDown: -1 };
 
 class Field {
   constructor(input, box) {
@@ -90,7 +93,7 @@ class ListField extends TextField {
 }
 
 class NumberField extends Field {
-  constructor(input, id, box = { type: "number", step: "any", placeholder: "unknown" }) {
+  constructor(input, id, box = NUMBER_BOX) {
     super(input, html("input", { id, ...box }));
     const [min, max] = sliderRange(input);
     const step = 10 ** -input.decimals;
@@ -101,10 +104,19 @@ class NumberField extends Field {
     this.lanes.before(this.slider);
     this.slider.oninput = () => (this.value = this.slider.valueAsNumber);
     this.box.oninput = () => this.follow();
+    if (box === NUMBER_BOX) this.box.onkeydown = (event) => this.stepBy(event, step);
+  }
+
+  stepBy(event, step) {
+    if (!(event.key in ARROWS)) return;
+    event.preventDefault();
+    this.value = (this.value ?? this.slider.valueAsNumber) + ARROWS[event.key] * step;
+    this.box.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   get value() {
-    return Number.isFinite(this.box.valueAsNumber) ? this.box.valueAsNumber : null;
+    const number = Number(this.box.value.trim().replace(/,(?!\d{3}\b)/, ".").replaceAll(",", "") || NaN);
+    return Number.isFinite(number) ? number : null;
   }
 
   set value(value) {
@@ -113,7 +125,9 @@ class NumberField extends Field {
   }
 
   get cell() {
-    return this.input.unit === "%" && this.value !== null ? `${this.value}%` : this.value;
+    const text = this.box.value.trim();
+    const cell = text && Number.isFinite(Number(text)) ? Number(text) : text || null;
+    return this.input.unit === "%" && this.value !== null ? `${text}%` : cell;
   }
 
   text(value) {
@@ -122,6 +136,7 @@ class NumberField extends Field {
 
   follow() {
     this.element.classList.toggle("blank", this.value === null);
+    this.box.ariaValueNow = this.value;
     if (this.value === null) return;
     this.slider.value = this.value;
     this.needle.style.left = `${100 * clamp(this.place(this.value))}%`;
@@ -143,7 +158,7 @@ class DateField extends NumberField {
   }
 
   get value() {
-    return super.value === null ? null : super.value / DAY_MS;
+    return Number.isFinite(this.box.valueAsNumber) ? this.box.valueAsNumber / DAY_MS : null;
   }
 
   set value(days) {
