@@ -15,6 +15,7 @@ FORMAT = 1
 OWN_ESTIMATOR = "estimator"  # the family of an estimator passed in from Python
 
 Kind = Literal["number", "category", "date", "text", "list"]
+LabelType = Literal["str", "int", "float", "bool"]
 Effort = Literal["quick", "normal", "thorough"]
 Metric = Literal["log_loss", "accuracy", "balanced_accuracy", "f1", "roc_auc", "mcc"]
 Outliers = Literal["keep", "drop", "drop-everywhere"]

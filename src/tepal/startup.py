@@ -8,8 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
-_without_pandas: set[str] = set()
+SCIKIT_LEARN = "sklearn.tree"  # which brings every other part that is used
+LIGHTGBM = "lightgbm"
+NETWORKS = "tepal.families.network.training"
+
+# Optional imports that serve only to recognise frames, or to offer an estimator class.
+_UNNEEDED = {SCIKIT_LEARN: ("pandas",), LIGHTGBM: ("pandas", "sklearn")}
+_is_frugal = False
 _paused = threading.local()  # a Dask worker runs several jobs at once
 
 
@@ -40,22 +47,36 @@ def load(name: str) -> ModuleType:
     return import_module(name)
 
 
-def spare_pandas() -> None:
-    """From now on, `load` keeps scikit-learn and LightGBM from importing pandas as they load.
+def be_frugal() -> None:
+    """From now on, `load` spares a library the imports that no family uses.
 
-    They want it only to recognise frames, and it costs a worker 0.13 s and 58 MB. Another thread
-    could not import pandas meanwhile, so only tepal's own workers do this, never Dask's.
+    That halves scikit-learn's start and its memory. Another thread could not import those modules
+    meanwhile, so only tepal's own workers do this, never Dask's.
     """
-    _without_pandas.update(("sklearn", "lightgbm"))
+    global _is_frugal
+    _is_frugal = True
+
+
+class _Deferred(ModuleType):
+    """Stands in for a module while a library loads, and imports it when that is first used."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get(self.__name__) is self:
+            return lambda *given, **named: getattr(self, name)(*given, **named)
+        return getattr(import_module(self.__name__), name)
 
 
 @contextmanager
 def _import_guard(name: str) -> Iterator[None]:
-    if name.partition(".")[0] not in _without_pandas or "pandas" in sys.modules:
-        yield
-        return
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+    stand_ins: dict[str, Any] = {}
+    if _is_frugal and name in _UNNEEDED:
+        stand_ins = dict.fromkeys(_UNNEEDED[name]) | {"scipy.stats": _Deferred("scipy.stats")}
+    stand_ins = {module: it for module, it in stand_ins.items() if module not in sys.modules}
+    sys.modules.update(stand_ins)
     try:
         yield
     finally:
-        del sys.modules["pandas"]
+        for module in stand_ins:
+            del sys.modules[module]

@@ -5,16 +5,17 @@ import re
 import sys
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal
-from zoneinfo import available_timezones
+from typing import TYPE_CHECKING, Any, Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from tepal.arrays import Bools
 from tepal.data.tokens import is_gram
-from tepal.io.numbers import parse_number
-from tepal.io.table import ExpectedColumns, LabelType
-from tepal.options import Kind
+from tepal.options import Kind, LabelType
+
+if TYPE_CHECKING:  # workers hold columns too, and need not load Arrow
+    from tepal.io.table import ExpectedColumns
 
 FORMAT = 2
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_897  # of the years 1 to 9999
@@ -59,10 +60,11 @@ class Column:
     @property
     def is_sound(self) -> bool:
         """For a column from a file."""
-        has_zone = re.fullmatch(r"|[+-]\d\d:\d\d", self.zone) or self.zone in available_timezones()
+        from tepal.io.numbers import parse_number
+
         has_limits = all(math.isfinite(parse_number(it)) for it in self.limits)
         return (
-            bool(has_zone)
+            _is_zone(self.zone)
             and has_limits
             and self.could_hold(self.low)
             and self.could_hold(self.high)
@@ -110,12 +112,21 @@ class Schema:
         return joined_marks(self.missing, column.missing)
 
     @cached_property
-    def expected_columns(self) -> ExpectedColumns:
+    def expected_columns(self) -> "ExpectedColumns":
+        from tepal.io.table import ExpectedColumns
+
         names = tuple(column.name for column in self.columns)
         return ExpectedColumns(names, self.has_header, self.is_header_stated)
 
     def to_json(self) -> dict[str, Any]:
         return _as_lists(self) | {"columns": list(map(_as_lists, self.columns))}
+
+
+def _is_zone(zone: str) -> bool:
+    try:
+        return bool(re.fullmatch(r"|[+-]\d\d:\d\d", zone) or ZoneInfo(zone))
+    except (KeyError, ValueError, OSError):
+        return False
 
 
 def joined_marks(*marks: tuple[str, ...] | None) -> tuple[str, ...] | None:

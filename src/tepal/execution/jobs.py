@@ -18,6 +18,7 @@ from tepal.families.base import Fitted, Inspectable, PreparedRows
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings
 from tepal.model.graph import MEMBER_INPUT, Graph
+from tepal.preprocessing.curve import Curve
 from tepal.preprocessing.input_selection import select_inputs
 from tepal.preprocessing.preprocessor import Preprocessor, fit_preprocessor
 from tepal.reasons import Failed, Reason, Unavailable
@@ -43,6 +44,7 @@ class TrainingData:
     bags: BagsByInput = field(default_factory=dict)
     drop_outliers: bool = False
     most_inputs: int | None = None  # each fit chooses that many, on its own training rows
+    curve: tuple[int, ...] = ()  # the columns that form one; never with `most_inputs`
     cache: dict[tuple[Any, ...], Any] = field(default_factory=dict, repr=False)
 
     def inputs_for(self, train: Ints, most: int) -> Ints:
@@ -151,24 +153,27 @@ def _without_outliers(data: TrainingData, rows: Ints, inputs: Ints) -> Ints:
 
 
 def _preprocessed(
-    data: TrainingData, split: Split, scale: bool | str, whole_text: bool
+    data: TrainingData, split: Split, settings: Settings, whole_text: bool
 ) -> _Preprocessed:
     train, most = split.train, split.most_inputs or data.most_inputs
-    key, cache = (train.tobytes(), scale, whole_text, most), data.cache
+    scale, form = settings["scale"], settings["curve"]
+    key, cache = (train.tobytes(), scale, form, whole_text, most), data.cache
     if (known := cache.get(key)) is not None:
         return known  # type: ignore[no-any-return]
     kept = data.inputs_for(train, most) if most else np.arange(len(data.columns))
     inputs = kept if most else slice(None)
     rows = _without_outliers(data, train, kept) if data.drop_outliers else train
     labels, groups = data.labels[rows], None if data.fold_groups is None else data.fold_groups[rows]
+    columns = [data.columns[at] for at in kept.tolist()]
     preprocessor, x = fit_preprocessor(
         data.values[rows][:, inputs],
         labels,
         groups,
-        [data.columns[at] for at in kept.tolist()],
+        columns,
         bags_among(data.bags, kept),
         scale=scale,
         whole_text=whole_text,
+        curve=Curve.of(form, data.curve, columns) if form else None,
     )
     prepared = _Preprocessed(preprocessor, x, rows, np.flatnonzero(np.bincount(labels)), inputs)
     size = x.size + sum(len(column.terms) for column in data.columns) * min(data.classes, 5)
@@ -183,9 +188,7 @@ def _run(data: TrainingData, job: Job) -> JobResult:
     family = ALL_FAMILIES[job.family]
     group = [family.complete(settings) for settings in job.settings]
     start, scoring = clock(), 0.0
-    parts = [
-        _preprocessed(data, split, group[0]["scale"], family.reads_text) for split in job.splits
-    ]
+    parts = [_preprocessed(data, split, group[0], family.reads_text) for split in job.splits]
     trainings = [
         part.training(data, job.seed, split.monitor)
         for part, split in zip(parts, job.splits, strict=True)

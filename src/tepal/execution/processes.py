@@ -19,6 +19,8 @@ from typing import Any
 import cloudpickle
 import loky
 
+from tepal.startup import LIGHTGBM, NETWORKS, SCIKIT_LEARN
+
 MOST_WORKERS = 256
 _USUAL_WORKERS = 16  # more would each pay for imports, and find little to do
 _FEW_WORKERS, _FEW_CELLS = 4, 20_000  # a table this small cannot keep more busy
@@ -57,6 +59,7 @@ class Process:
     def __init__(self) -> None:
         self.search_path = _search_path()
         self.holds: object = None
+        self.libraries = {""}  # that it has been asked to load
         self.has_users_code = False  # which the user may edit, so it is not used again
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._child = subprocess.Popen(
@@ -144,9 +147,11 @@ def give_back(processes: list[Process]) -> None:
 def warm_up(count: int, *, networks: bool) -> None:
     """Start workers on their imports while the table is still being read."""
     processes = borrow(count)
+    first = [NETWORKS] * networks + [LIGHTGBM]
     for index, process in enumerate(processes):
-        for_networks = networks and index == 0
-        process.send("tepal.families.network.training" if for_networks else "sklearn.ensemble")
+        for library in first if index == 0 and count > 1 else [SCIKIT_LEARN]:
+            process.send(library)
+            process.libraries.add(library)
     give_back(processes)
 
 

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Any
 
-from tepal.startup import load, spare_pandas
+from tepal.startup import be_frugal, load
 
 
 def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes]") -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     os.dup2(null, 1)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[pipe, requests], daemon=True).start()
-    spare_pandas()
+    be_frugal()
     load("tepal.execution.jobs")
     from tepal.execution.jobs import Job, run_job
 

@@ -57,7 +57,7 @@ ENSEMBLES = {
     ),
     "stacking": (
         "A second, small logistic regression learns from held-out predictions how far to trust "
-        "each of the six best models. It has one weight for each member's log-probabilities."
+        "each of the five best models. It has one weight for each member's log-probabilities."
     ),
     "blend": (
         "A weighted average of the best setting of each family. The weights are those that make "

@@ -11,6 +11,7 @@ from tepal.families.base import Family, PreparedRows, Shape, combinations, with_
 from tepal.families.settings import Settings, number, whole
 from tepal.families.tree_arrays import Nodes, flatten, leaves
 from tepal.model.graph import Graph
+from tepal.startup import SCIKIT_LEARN
 
 _LOG_ODDS_IF_UNANIMOUS = 8.0  # a starting scale; calibration corrects it
 
@@ -75,7 +76,7 @@ def _grid(shape: Shape) -> list[Settings]:
 def _left_out(shape: Shape) -> str | None:
     if shape.effort == "quick":
         return "rarely wins, so quick effort leaves it out"
-    large = shape.rows * shape.width > 400_000
+    large = shape.rows * shape.width * np.log2(shape.classes) > shape.by_effort(0, 20_000, 800_000)
     return "lightgbm does the same job far quicker on a table this large" if large else None
 
 
@@ -95,6 +96,7 @@ FAMILY = Family(
     shared=("n_estimators",),
     grid=_grid,
     fit=with_scikit_learn(_fit),
+    library=SCIKIT_LEARN,
     left_out=_left_out,
     cost=3,
 )

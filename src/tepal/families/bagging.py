@@ -18,6 +18,7 @@ from tepal.families.base import (
 )
 from tepal.families.settings import Setting, Settings, choice, number, whole
 from tepal.model.graph import Graph
+from tepal.startup import SCIKIT_LEARN
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def _grid(shape: Shape) -> list[Settings]:
 def _left_out(shape: Shape) -> str | None:
     if shape.effort == "quick":
         return "rarely wins, so quick effort leaves it out"
-    return "a forest does the same job better on over 5,000 rows" if shape.rows > 5000 else None
+    large = shape.rows >= shape.by_effort(0, 750, 5000)
+    return "a forest does the same job better on this many rows" if large else None
 
 
 FAMILY = Family(
@@ -116,6 +118,7 @@ FAMILY = Family(
     shared=("n_estimators",),
     grid=_grid,
     fit=one_by_one(_fit),
+    library=SCIKIT_LEARN,
     left_out=_left_out,
     check=lambda settings, shape: _base_of(settings).validate(settings["base_settings"], shape),
     cost=3,

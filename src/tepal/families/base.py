@@ -12,11 +12,13 @@ from tepal.errors import InputError, unknown
 from tepal.families.settings import Setting, Settings, choice
 from tepal.model.graph import Graph
 from tepal.options import Effort
+from tepal.preprocessing.curve import CURVE_FORMS
 from tepal.preprocessing.text import WeightedText
 from tepal.record.internals import Internals, Question
-from tepal.startup import load
+from tepal.startup import NETWORKS, SCIKIT_LEARN, load
 
-SCALE = choice(True, False, "robust")
+# The settings that every family has, as they concern its inputs.
+PREPARATION = {"scale": choice(True, False, "robust"), "curve": choice(False, *CURVE_FORMS)}
 _VOTE_FLOOR = 2e-3  # no votes for a class does not make it impossible
 
 
@@ -29,6 +31,13 @@ class Shape:
     classes: int
     effort: Effort = "normal"
     has_text: bool = False
+    has_curve: bool = False
+    is_one_of_many: bool = False  # the family was not asked for, so it gets only what pays
+
+    @property
+    def is_brief(self) -> bool:
+        """Here more trees and rounds would take most of the time, and add little to a stack."""
+        return self.is_one_of_many and self.effort == "normal" and self.rows < 5000
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any) -> Any:
         return {"quick": quick, "normal": normal, "thorough": thorough}[self.effort]
@@ -99,21 +108,26 @@ class Family:
     work: Callable[[Settings, int], float] = field(
         default=_slightly_superlinear
     )  # of a fit, by rows
-    network: bool = False  # loads JAX, and takes `validation`
+    library: str = ""  # that its fits load, so that they can go to a worker that has it
     needs_many_rows: bool = False  # a small sample underrates it, so only the last rung may drop it
     first_in_a_hurry: bool = False  # likeliest to pay off on a large table under a time limit
     is_local: bool = False  # answers from similar rows, so it gains most when those are in training
+    tries_curve_forms: bool = False  # where the columns are one curve
     has_internals: bool = False
     stores_rows: Callable[[Settings], bool] = field(default=lambda settings: False)  # in its graph
     reads_text: bool = False  # sees whole texts
     is_users_own: bool = False  # its settings are not ours to check, and it may not convert to ONNX
 
+    @property
+    def network(self) -> bool:
+        return self.library == NETWORKS
+
     def complete(self, settings: Settings) -> Settings:
-        defaults = {name: setting.default for name, setting in self.settings.items()}
-        return {"scale": SCALE.default} | defaults | settings
+        known = {**PREPARATION, **self.settings}
+        return {name: setting.default for name, setting in known.items()} | settings
 
     def validate(self, settings: Settings, shape: Shape) -> None:
-        known = {"scale": SCALE, **self.settings}
+        known = {**PREPARATION, **self.settings}
         for name, value in settings.items():
             if name not in known:
                 raise unknown("setting", name, known)
@@ -131,7 +145,7 @@ def with_scikit_learn(fit: Callable[[PreparedRows, Sequence[Settings]], Fitted])
     """Settings and values are checked already, and checking again dominates a small fit."""
 
     def unchecked(training: PreparedRows, group: Sequence[Settings]) -> Fitted:
-        load("sklearn.ensemble")  # which brings every other part that is used
+        load(SCIKIT_LEARN)
         with load("sklearn").config_context(skip_parameter_validation=True, assume_finite=True):
             return fit(training, group)
 

@@ -13,8 +13,12 @@ def _grid(shape: Shape) -> list[Settings]:
 def _too_large(shape: Shape) -> str | None:
     if shape.width > 200:
         return "too slow on over 200 columns"
-    large = shape.rows * shape.width > 100_000 * shape.by_effort(1, 1, 10)
-    return "mlp does as well far quicker on a table this large" if large else None
+    if shape.rows * shape.width > shape.by_effort(0, 100_000, 1_000_000):
+        return "mlp does as well far quicker on a table this large"
+    is_instant = shape.rows * shape.width <= 800
+    if shape.effort == "normal" and not (shape.has_curve or is_instant):
+        return "it suits columns that form a curve"
+    return None
 
 
 FAMILY = network_family(

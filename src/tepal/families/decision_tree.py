@@ -10,6 +10,7 @@ from tepal.families.base import Family, PreparedRows, Shape, combinations, with_
 from tepal.families.settings import Settings, choice, whole
 from tepal.families.tree_arrays import Forest, loosest_cut
 from tepal.record.internals import Question, Tree, TreeNode
+from tepal.startup import SCIKIT_LEARN
 
 GROWTH = {
     "criterion": choice("gini", "entropy"),
@@ -65,5 +66,6 @@ FAMILY = Family(
     shared=("max_depth", "min_samples_split"),
     grid=_grid,
     fit=with_scikit_learn(_fit),
+    library=SCIKIT_LEARN,
     has_internals=True,
 )

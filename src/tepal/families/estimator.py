@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 
 from tepal.arrays import Floats
-from tepal.families.base import Family, PreparedRows, log_votes, log_votes_graph, one_by_one
+from tepal.families.base import (
+    PREPARATION,
+    Family,
+    PreparedRows,
+    log_votes,
+    log_votes_graph,
+    one_by_one,
+)
 from tepal.families.settings import Settings
 from tepal.model.graph import DOUBLE, FLOAT, OPSETS, Graph, Node
 from tepal.options import OWN_ESTIMATOR
+from tepal.startup import SCIKIT_LEARN
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ def _fit(training: PreparedRows, group: Sequence[Settings]) -> _OwnEstimator:
     from sklearn.utils.validation import has_fit_parameter
 
     changes = {
-        name: value for name, value in group[0].items() if name not in ("estimator", "scale")
+        name: value for name, value in group[0].items() if name not in ("estimator", *PREPARATION)
     }
     model = clone(group[0]["estimator"]).set_params(**changes)
     unseeded = [
@@ -78,6 +86,7 @@ FAMILY = Family(
     settings={},
     grid=lambda shape: [{}],
     fit=one_by_one(_fit),
+    library=SCIKIT_LEARN,
     cost=2,
     is_users_own=True,
 )

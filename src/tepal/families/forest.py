@@ -10,6 +10,7 @@ from tepal.families.base import Family, PreparedRows, Shape, combinations, with_
 from tepal.families.decision_tree import GROWTH
 from tepal.families.settings import Settings, number, whole
 from tepal.families.tree_arrays import Forest, loosest_cut
+from tepal.startup import SCIKIT_LEARN
 
 _SMALL_CELLS = 3000
 
@@ -42,9 +43,10 @@ def _fit(training: PreparedRows, group: Sequence[Settings], *, extra: bool) -> F
 
 
 def _grid(shape: Shape, *, extra: bool) -> list[Settings]:
-    shares = ["sqrt", 0.7] if extra and 4 < shape.width <= 100 else ["sqrt"]
+    shares = ["sqrt", 0.7] if extra and 4 < shape.width <= 100 and not shape.has_curve else ["sqrt"]
+    usual = 100 if shape.rows * shape.width < 500_000 else 50
     return combinations(
-        n_estimators=[shape.by_effort(40, 100 if shape.rows * shape.width < 500_000 else 50, 300)],
+        n_estimators=[(40 if extra else 30) if shape.is_brief else shape.by_effort(40, usual, 300)],
         max_features=shape.by_effort(["sqrt"], shares, shares if extra else ["sqrt", 0.4]),
         # Every node holds a share for every class, so larger leaves keep memory in bounds.
         min_samples_leaf=[1 + shape.rows * max(shape.classes, 25) // 500_000],
@@ -72,9 +74,11 @@ def _family(name: str, title: str, how: str, *, extra: bool) -> Family:
         shared=("n_estimators", "max_depth", "min_samples_split"),
         grid=partial(_grid, extra=extra),
         fit=with_scikit_learn(partial(_fit, extra=extra)),
+        library=SCIKIT_LEARN,
         left_out=_left_out,
         cost=2,
         is_local=extra,
+        tries_curve_forms=extra,
     )
 
 

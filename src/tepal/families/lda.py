@@ -37,5 +37,6 @@ FAMILY = Family(
     grid=lambda shape: combinations(scale=[True, "robust"], shrinkage=[1e-4, 0.03, 0.3, 0.8]),
     fit=one_by_one(_fit),
     cost=0,
+    tries_curve_forms=True,
     first_in_a_hurry=True,
 )

@@ -13,7 +13,7 @@ from tepal.families.base import Family, PreparedRows, Shape, combinations, one_b
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.families.tree_arrays import Nodes
 from tepal.model.graph import Graph
-from tepal.startup import load
+from tepal.startup import LIGHTGBM, load
 
 _OPENMP_REMEDIES = {
     "darwin": "with `brew install libomp`",
@@ -68,7 +68,7 @@ class _Boosted:
 
 def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Boosted:
     try:
-        lightgbm = load("lightgbm")
+        lightgbm = load(LIGHTGBM)
     except OSError as error:
         raise LibraryError(
             "LightGBM could not be loaded, usually for want of the OpenMP library. Install that "
@@ -94,24 +94,25 @@ def _fit(training: PreparedRows, group: Sequence[Settings]) -> _Boosted:
 def _grid(shape: Shape) -> list[Settings]:
     rounds = shape.by_effort(60, 160, 480) * (2 if shape.rows > 20_000 else 1)
     rounds //= 2 if shape.classes > 5 else 1  # a round grows a tree for every class
+    pace = 2 if shape.is_brief else 1
+    rounds //= pace
     leaves = int(np.clip(np.sqrt(shape.rows) / 2, 8, 127))
     common: dict[str, list[Any]] = {
         "n_estimators": [rounds // 8, rounds // 4, rounds // 2, rounds],
-        "learning_rate": [shape.by_effort(0.2, 0.1, 0.05)],
+        "learning_rate": [pace * shape.by_effort(0.2, 0.1, 0.05)],
         "min_child_samples": [int(np.clip(shape.rows // 60, 2, 20))],
         "colsample_bytree": [0.7 if shape.width <= 100 else 0.25],
         "max_bin": [63 if shape.rows < 5000 or shape.width > 150 else 255],
     }
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
-    # On a small table boosting seldom wins, and each further design costs a tree for every class.
-    spare = 2 if shape.rows >= 750 else int(shape.classes <= 5)
-    designs = 1 + shape.by_effort(0, spare, 2)
-    if designs > 1:
+    is_wide_search = shape.effort != "quick" and not shape.is_brief
+    if is_wide_search:
         # Random thresholds guard against noise, so these trees can be less restrained.
         loose = {"min_child_samples": [2 if shape.rows < 180 else 3], "reg_lambda": [1]}
         loose |= {"colsample_bytree": [1]} if shape.width <= 100 else {}
         grid += combinations(num_leaves=[leaves], extra_trees=[True], **common | loose)
-    if designs > 2:
+    # On a small table boosting seldom wins, and each further design costs a tree for every class.
+    if is_wide_search or (shape.is_brief and shape.rows >= 750):
         few = {"min_child_samples": [int(np.clip(shape.rows // 60, 2, 5))]}
         grid += combinations(num_leaves=[max(3, leaves // 5)], extra_trees=[False], **common | few)
     if shape.effort == "thorough":
@@ -154,6 +155,7 @@ FAMILY = Family(
     fit=one_by_one(_fit),
     left_out=_left_out,
     cost=2,
+    library=LIGHTGBM,
     work=_work,
     needs_many_rows=True,
     first_in_a_hurry=True,

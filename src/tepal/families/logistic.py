@@ -7,6 +7,7 @@ import numpy as np
 from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
+from tepal.startup import SCIKIT_LEARN
 
 _LARGE = 2_000_000  # rows × columns × classes
 
@@ -46,4 +47,6 @@ FAMILY = Family(
     shared=("C",),
     grid=_grid,
     fit=with_scikit_learn(_fit),
+    library=SCIKIT_LEARN,
+    tries_curve_forms=True,
 )

@@ -7,6 +7,7 @@ import numpy as np
 from tepal.families.base import Family, PreparedRows, Shape, combinations, with_scikit_learn
 from tepal.families.linear import Linear
 from tepal.families.settings import Settings, number
+from tepal.startup import SCIKIT_LEARN
 
 _LEAST_WIDTH = 50
 _MOST_ROWS_FOR_A_COLUMN = 10
@@ -51,5 +52,6 @@ FAMILY = Family(
     shared=("C",),
     grid=lambda shape: combinations(C=shape.by_effort([3], [1, 3, 10], [0.5, 1, 3, 10, 30])),
     fit=with_scikit_learn(_fit),
+    library=SCIKIT_LEARN,
     applies=_is_wide,
 )

@@ -12,6 +12,7 @@ from tepal.families.covariance import LEAST_VARIANCE, class_means, spectrum
 from tepal.families.distances import blocks, squared_distances, squared_distances_graph
 from tepal.families.settings import Settings, choice, number, whole
 from tepal.model.graph import Graph
+from tepal.startup import SCIKIT_LEARN
 
 _MOST_PRECOMPUTED_ROWS = 4000
 _LOG_ODDS_AT_MARGIN = 3.0  # a starting scale; calibration corrects it
@@ -210,6 +211,7 @@ FAMILY = Family(
     shared=("C",),
     grid=_grid,
     fit=with_scikit_learn(_fit),
+    library=SCIKIT_LEARN,
     left_out=_left_out,
     cost=2,
     stores_rows=lambda settings: True,

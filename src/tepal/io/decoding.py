@@ -38,7 +38,8 @@ def encoding_of(file: IO[bytes], asked: str | None) -> str:
                 "utf-16, cp1252 or shift_jis."
             ) from None
         return codecs.lookup(asked).name
-    telling = _telling_bytes(file) or b"ascii"
+    if not (telling := _telling_bytes(file)):
+        return "utf-8"
     guesses = chardet.detect_all(
         telling,
         ignore_threshold=True,

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import IO
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
@@ -69,6 +68,12 @@ def _sniff(lines: Sequence[str]) -> _Dialect:
     # Where every line is like `1,5 2,25 oak`, the commas are decimal marks.
     spaced = all(" " in line and "," not in _COMMA_NUMBER.sub("", line) for line in lines[:count])
     separators = [each for each in _SEPARATORS if not (spaced and each == ",")]
+    present = [each for each in separators if each != " " and each in sample]
+    counts = {line.count(each) for each in present for line in lines[:count]}
+    if len(present) == len(counts) == 1 and min(counts) > 1 and not set("'\\") & set(sample):
+        return _Dialect(present[0])
+    import clevercsv  # only where there is a choice, as it takes a fifth of a small `predict`
+
     found = clevercsv.Sniffer().sniff(sample, delimiters=separators)
     if found is None:
         raise InputError(

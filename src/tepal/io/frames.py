@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from tepal.errors import InputError
 from tepal.io.cells import Cells, as_texts, cell_text, chunks_of, from_numpy, text_array
-from tepal.io.table import LabelType, Table
+from tepal.io.table import Table
+from tepal.options import LabelType
 
 _NUMERIC = {int, float, type(None)}
 

@@ -5,7 +5,6 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Literal
 
 import pyarrow as pa
 
@@ -16,9 +15,9 @@ from tepal.io.lists import list_separator
 from tepal.io.numbers import proven_marks
 from tepal.io.words import clean, fold
 from tepal.mentions import option
+from tepal.options import LabelType
 
 SNAPSHOT_KEY = b"tepal.table"
-LabelType = Literal["str", "int", "float", "bool"]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import numpy as np
 
 from tepal.arrays import Floats
 from tepal.data.schema import Column
-from tepal.io.numbers import limit_margin, parse_number
 from tepal.model.graph import DOUBLE, Graph
 from tepal.record.internals import Question
 
@@ -20,6 +19,8 @@ class LimitFlags:
 
     @classmethod
     def of(cls, source: int, column: Column) -> "LimitFlags":
+        from tepal.io.numbers import limit_margin, parse_number  # which loads Arrow
+
         values = [parse_number(text) for text in column.limits]
         return cls(source, np.array(values), np.array([limit_margin(it) / 2 for it in values]))
 

@@ -1,7 +1,7 @@
 """From typed values to the numbers that a model sees. Fitted on training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from tepal.data.bags import BagsByInput
 from tepal.data.schema import Column
 from tepal.model.graph import Graph
 from tepal.preprocessing.category import MOST_INDICATORS, CategoryTransform, fit_category
+from tepal.preprocessing.curve import Curve
 from tepal.preprocessing.date import CYCLES
 from tepal.preprocessing.limit import LimitFlags
 from tepal.preprocessing.number import NumberTransform, ScaledTerm, fit_numbers
@@ -46,12 +47,15 @@ class Preprocessor:
     widths: list[int]
     owners: Ints  # the input behind each column of the blocks
     whole_texts: list[WeightedText]  # not summarised: their typed values are the last columns
+    curve: Curve | None = None
 
     def apply(self, values: Floats) -> Floats:
+        values = self.curve.apply(values) if self.curve else values
         cells = [values[:, [text.source]] for text in self.whole_texts]
         return _side_by_side([*(block.apply(values) for block in self.blocks), *cells])
 
     def graph(self, graph: Graph, values: str) -> str:
+        values = self.curve.graph(graph, values) if self.curve else values
         cells = [graph.columns(values, [text.source]) for text in self.whole_texts]
         return graph.op(
             "Concat", *(block.graph(graph, values) for block in self.blocks), *cells, axis=1
@@ -60,7 +64,11 @@ class Preprocessor:
     def question(self, columns: Sequence[Column], index: int, value: float) -> Question:
         """What a threshold on one preprocessed column says about the user's own column."""
         block = int(np.searchsorted(np.cumsum(self.widths), index, side="right"))
-        return self.blocks[block].question(columns, index - sum(self.widths[:block]), value)
+        asked = self.blocks[block].question(columns, index - sum(self.widths[:block]), value)
+        return replace(asked, part=self._part(index, asked.part))
+
+    def _part(self, index: int, part: str) -> str:
+        return self.curve.part(self.owners[index], part) if self.curve else part
 
     def terms(self, columns: Sequence[Column]) -> list[ScaledTerm]:
         """What each preprocessed column is, in the user's terms."""
@@ -71,7 +79,10 @@ class Preprocessor:
                 continue
             is_level = isinstance(block, CategoryTransform) and len(block.flagged) == width
             terms += [_term(block.question(columns, at, 0), is_level) for at in range(width)]
-        return terms
+        return [
+            (replace(term, part=self._part(index, term.part)), origin, step)
+            for index, (term, origin, step) in enumerate(terms)
+        ]
 
 
 def _term(question: Question, is_level: bool) -> ScaledTerm:
@@ -97,8 +108,10 @@ def fit_preprocessor(
     *,
     scale: bool | str,
     whole_text: bool = False,
+    curve: Curve | None = None,
 ) -> tuple[Preprocessor, Floats]:
     """Fit the preprocessor, and give the training rows as a model should see them."""
+    values = curve.apply(values) if curve else values
     fitted: list[tuple[Transform, Floats]] = []
     whole_texts, owners = [], list[int]()
 
@@ -124,7 +137,6 @@ def fit_preprocessor(
             add(LimitFlags.of(source, column))
         owners += [source] * sum(part.shape[1] for _, part in fitted[before:])
     parts = [part for _, part in fitted]
-    preprocessor = Preprocessor(
-        [it for it, _ in fitted], [it.shape[1] for it in parts], np.array(owners, int), whole_texts
-    )
+    blocks, widths = [it for it, _ in fitted], [it.shape[1] for it in parts]
+    preprocessor = Preprocessor(blocks, widths, np.array(owners, int), whole_texts, curve)
     return preprocessor, _side_by_side([*parts, *(values[:, [it.source]] for it in whole_texts)])

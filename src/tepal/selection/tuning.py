@@ -22,7 +22,7 @@ from tepal.selection.calibration import Calibration, of_label
 from tepal.selection.ensemble import Ensemble, Member, pooled
 from tepal.selection.weights import blend_weights, pruned, stacking_weights
 
-_BEST_OF = {"voting": 3, "stacking": 6}
+_BEST_OF = {"voting": 3, "stacking": 5}
 _POOLED_INVERSE_TEMPERATURES = (1.15 ** np.arange(-1, 6)).astype(np.float32)
 _RIVALS_BY_AUC = 3  # of each model's settings, the best by log loss
 

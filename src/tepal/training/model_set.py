@@ -7,10 +7,11 @@ from math import prod
 
 from tepal.errors import InputError, unknown
 from tepal.families import ALL_FAMILIES, BASELINE, ENSEMBLES, FAMILIES
-from tepal.families.base import Shape, combinations
+from tepal.families.base import Family, Shape, combinations
 from tepal.families.settings import Settings
 from tepal.mentions import option
 from tepal.options import ModelOptions, RunOptions, given
+from tepal.preprocessing.curve import CURVE_FORMS
 from tepal.reasons import Reason, Unavailable, Unsuited
 from tepal.search.candidates import ModelConfig
 from tepal.selection.tuning import EnsembleConfig
@@ -64,12 +65,26 @@ def _given_grid(model: ModelOptions) -> list[Settings]:
     return [(model.settings or {}) | each for grid in grids for each in combinations(**grid)]
 
 
+def _is_rival_only(family: Family, grid: list[Settings], run: RunOptions, named: bool) -> bool:
+    stores_rows = any(family.stores_rows(family.complete(settings)) for settings in grid)
+    return stores_rows and not (named or run.store_rows)
+
+
+def _usual_grid(family: Family, run: RunOptions, shape: Shape, named: bool) -> list[Settings]:
+    """A model that cannot be saved needs only enough settings to show where it stands."""
+    grid = family.grid(replace(shape, is_one_of_many=not named))
+    if shape.effort == "normal" and _is_rival_only(family, grid, run, named):
+        return family.grid(replace(shape, effort="quick"))
+    forms = CURVE_FORMS if shape.has_curve and family.tries_curve_forms else ()
+    return grid + [each | {"curve": form} for form in forms for each in grid]
+
+
 def _config(model: ModelOptions, run: RunOptions, shape: Shape, named: bool) -> ModelConfig:
     family = ALL_FAMILIES[model.family]
     if family.network and not _has_jax():
         raise InputError(f"'{model.label}' cannot be tried: {_NO_JAX}. Name other models.")
     has_grid = model.settings is not None or model.grid is not None
-    grid = _given_grid(model) if has_grid else family.grid(shape)
+    grid = _given_grid(model) if has_grid else _usual_grid(family, run, shape, named)
     if (scale := run.scale if model.scale is None else model.scale) is not None:
         grid = [{"scale": scale} | each if has_grid else each | {"scale": scale} for each in grid]
     if family.network and run.validation:
@@ -80,8 +95,7 @@ def _config(model: ModelOptions, run: RunOptions, shape: Shape, named: bool) -> 
             family.validate(settings, shape)
     except InputError as error:
         raise InputError(f"In model '{model.label}': {error}") from None
-    stores_rows = any(family.stores_rows(family.complete(settings)) for settings in grid)
-    is_rival_only = stores_rows and not (named or run.store_rows)
+    is_rival_only = _is_rival_only(family, grid, run, named)
     return ModelConfig(model.label, family.name, grid, named, has_grid, is_rival_only)
 
 

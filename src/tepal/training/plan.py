@@ -15,6 +15,7 @@ from tepal.execution.jobs import TrainingData
 from tepal.families.base import Shape
 from tepal.mentions import option
 from tepal.options import RunOptions
+from tepal.preprocessing.curve import curve_in
 from tepal.preprocessing.preprocessor import encoded_width
 from tepal.search import folds as folding
 from tepal.search.folds import Folds
@@ -38,6 +39,7 @@ class Plan:
     shape: Shape
     models: ModelSet
     objective: Objective
+    curve: tuple[int, ...] = ()
 
     @cached_property
     def data(self) -> TrainingData:
@@ -52,6 +54,7 @@ class Plan:
             bags=without_texts(dataset.bags),
             drop_outliers=self.options.outliers == "drop",
             most_inputs=self.most_inputs,
+            curve=self.curve,
         )
 
     @property
@@ -134,10 +137,8 @@ def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Fold
     usual = 3 if len(rows) > 10_000 or (options.effort == "quick" and len(rows) > 500) else 5
     count = options.folds or max(2, min(usual, units, len(rows) // 2))
     count = min(count, units) if dataset.is_detected else count
-    repeats = 3 if len(rows) < 250 else 2 if len(rows) < 750 else 1
-    repeats = {"quick": 1, "normal": repeats, "thorough": repeats + (len(rows) < 2000)}[
-        options.effort
-    ]
+    most_rows = {"quick": (), "normal": (200,), "thorough": (250, 750, 2000)}[options.effort]
+    repeats = 1 + sum(len(rows) < most for most in most_rows)
     repeats = options.repeats or max(1, min(repeats, 20 // count))
     return folding.stratified(
         rows, dataset.labels, dataset.fold_groups, count=count, repeats=repeats, seed=seed
@@ -160,9 +161,9 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
         )
     schema = dataset.schema
     classes, has_text = len(schema.classes), any(it.kind == "text" for it in schema.columns)
-    shape = Shape(
-        len(train), encoded_width(schema.columns, classes), classes, options.effort, has_text
-    )
+    curve = () if options.max_inputs else curve_in(dataset.values, schema.columns)
+    width = encoded_width(schema.columns, classes)
+    shape = Shape(len(train), width, classes, options.effort, has_text, bool(curve))
     counts = np.bincount(dataset.labels[used], minlength=classes).tolist()
     aim_of(options, schema.classes, counts)  # so that a wrong one costs no training
     positive = positive_of(options.positive, schema.classes, counts)
@@ -170,4 +171,6 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
     kept_share = min((options.max_inputs or np.inf) / len(schema.columns), 1)
     fitted_shape = replace(shape, width=max(round(shape.width * kept_share), 1))
     folds, models = _folds(dataset, options, train, seed), model_set_of(options, fitted_shape)
-    return Plan(dataset, options, seed, used, train, holdout, folds, shape, models, objective)
+    return Plan(
+        dataset, options, seed, used, train, holdout, folds, shape, models, objective, curve
+    )

@@ -8,7 +8,7 @@ from tepal.errors import InputError
 from tepal.families.base import Family, Fitted, PreparedRows, Shape
 from tepal.families.network.layers import Architecture
 from tepal.families.settings import Setting, Settings, choice, number, sizes, whole
-from tepal.startup import load
+from tepal.startup import NETWORKS, load
 
 _MOST_PARAMETERS = 20_000_000
 
@@ -62,6 +62,11 @@ def schedule(shape: Shape, steps: int) -> list[Settings]:
     ]
 
 
+def leaves_bins_to_dropout(shape: Shape) -> bool:
+    """A stack gains from one network with bins and one without. On few rows, bins need dropout."""
+    return shape.is_brief and shape.rows < 2000
+
+
 def _check_size(settings: Settings, shape: Shape) -> None:
     shapes = architecture_of(settings).weight_shapes(shape.width, shape.classes)
     if (count := sum(map(prod, shapes))) > _MOST_PARAMETERS:
@@ -72,7 +77,7 @@ def _check_size(settings: Settings, shape: Shape) -> None:
 
 
 def _fit(trainings: Sequence[PreparedRows], group: Sequence[Settings]) -> Iterable[Fitted]:
-    load("tepal.families.network.training")
+    load(NETWORKS)
     from tepal.families.network.training import train
 
     return train(architecture_of(group[0]), trainings, group)
@@ -88,6 +93,7 @@ def network_family(
     *,
     needs_many_rows: bool = False,
     first_in_a_hurry: bool = False,
+    tries_curve_forms: bool = False,
 ) -> Family:
     def left_out(shape: Shape) -> str | None:
         quick = shape.effort == "quick"
@@ -104,9 +110,10 @@ def network_family(
         left_out=left_out,
         cost=3,
         check=_check_size,
-        network=True,
+        library=NETWORKS,
         needs_many_rows=needs_many_rows,
         first_in_a_hurry=first_in_a_hurry,
+        tries_curve_forms=tries_curve_forms,
         has_internals=True,
         work=lambda each, rows: max(each["epochs"] * rows, each["steps"] * each["batch_size"]),
     )
