@@ -17,6 +17,7 @@ from tepal.startup import LIGHTGBM
 
 POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4  # for jobs under way: a worker that is killed must import everything again
+_SECONDS_A_ROW = 5e-5  # of a fit, until some have been timed
 _WORTH_LOADING_SECONDS = 0.9  # of waiting work; loading a library takes about half as long
 
 
@@ -82,6 +83,7 @@ class LocalWorkers:
         families = [ALL_FAMILIES[job.family] for job in jobs]
         waiting, retried = {at: family.library for at, family in enumerate(families)}, set()
         running: dict[Future[JobResult | None], tuple[int, int]] = {}
+        likely = _SECONDS_A_ROW * max((len(job.splits[0].train) for job in jobs), default=0)
         started, cut_off = time.monotonic(), float("inf")
         with ThreadPoolExecutor(self.count) as threads:
             try:
@@ -89,7 +91,7 @@ class LocalWorkers:
                     if stop():
                         waiting, cut_off = {}, min(cut_off, time.monotonic() + _GRACE_SECONDS)
                     begun = max(len(jobs) - len(waiting), 1)
-                    job_seconds = (time.monotonic() - started) * self.count / begun
+                    job_seconds = max(likely, (time.monotonic() - started) * self.count / begun)
                     for slot in sorted(set(range(self.count)) - {s for s, _ in running.values()}):
                         if (index := self._next(slot, waiting, job_seconds)) is not None:
                             del waiting[index]

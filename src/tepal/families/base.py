@@ -32,12 +32,14 @@ class Shape:
     effort: Effort = "normal"
     has_text: bool = False
     has_curve: bool = False
+    is_hurried: bool = False  # the time limit is short for so many cells
     is_one_of_many: bool = False  # the family was not asked for, so it gets only what pays
 
     @property
     def is_brief(self) -> bool:
-        """Here more trees and rounds would take most of the time, and add little to a stack."""
-        return self.is_one_of_many and self.effort == "normal" and self.rows < 5000
+        """More trees and rounds would add little to a stack here, or there is no time for them."""
+        is_usual = self.is_one_of_many and self.effort == "normal"
+        return is_usual and (self.rows < 5000 or self.is_hurried)
 
     def by_effort(self, quick: Any, normal: Any, thorough: Any) -> Any:
         return {"quick": quick, "normal": normal, "thorough": thorough}[self.effort]

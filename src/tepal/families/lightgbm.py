@@ -105,6 +105,8 @@ def _grid(shape: Shape) -> list[Settings]:
         "max_bin": [63 if shape.rows < 5000 or shape.width > 150 else 255],
     }
     grid = combinations(num_leaves=[leaves], extra_trees=[False], **common)
+    if shape.is_one_of_many and shape.effort == "normal" and shape.rows > 100_000:
+        return grid  # the other designs guard against few rows
     is_wide_search = shape.effort != "quick" and not shape.is_brief
     if is_wide_search:
         # Random thresholds guard against noise, so these trees can be less restrained.

@@ -43,7 +43,8 @@ class NumberTransform:
         if self.squash is not None:
             x -= self.fill
             x /= self.squash
-            x = np.sign(x) * np.log(np.abs(x) + 1)
+            size = np.abs(x)  # worked in place, as this is a large table's peak of memory
+            np.copysign(np.log1p(size, out=size), x, out=x)
         x -= self.mean
         x /= self.spread
         return np.hstack([x, gaps[:, self.gappy]]) if len(self.gappy) else x

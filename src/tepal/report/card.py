@@ -84,7 +84,7 @@ def _choice(run: Comparison) -> str:
     return joined(
         f"We compared {counted(len(tried), 'setting')} of "
         f"{counted(len({it.model for it in tried}), 'model')} by {TITLES[run.options.metric]}, in "
-        f"cross-validation on {summary.folds_phrase(run)}.",
+        f"{when(run.splits.folds > 1, 'cross-')}validation on {summary.folds_phrase(run)}.",
         when(
             any(it.stopped and it.stopped.kind == "eliminated" for it in tried),
             "Successive halving stopped the clear losers early.",

@@ -64,8 +64,9 @@ def new_rows(run: Comparison) -> str:
 
 def folds_phrase(run: Comparison) -> str:
     splits = run.splits
+    parts = f"{splits.folds} {'blocks in time order' if run.validation.kind == 'time' else 'folds'}"
     return (
-        f"{splits.folds} {'blocks in time order' if run.validation.kind == 'time' else 'folds'}"
+        (parts if splits.folds > 1 else f"one held-out set of {splits.scored_rows:,} rows")
         + when(splits.repeats > 1, f", repeated {splits.repeats} times")
         + when(run.validation.group, f", with the rows of each {_subject(run)} kept together")
     )

@@ -1,6 +1,6 @@
 """Which rows train and which are held out. All indices are rows of the dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 
@@ -119,6 +119,12 @@ def stratified(
     return Folds(
         tuple(f for repeat, numbers in enumerate(dealt) for f in _cut(rows, numbers, repeat))
     )
+
+
+def one_split(rows: Ints, labels: Ints, groups: Ints | None, most_rows: int, seed: int) -> Folds:
+    """A fifth of the rows held out, and at most `most_rows` of the rest to train on."""
+    first = stratified(rows, labels, groups, count=5, repeats=1, seed=seed).each[0]
+    return Folds((replace(first, train=sample(first.train, labels, most_rows, seed)),))
 
 
 def given(rows: Ints, numbers: Ints) -> Folds:

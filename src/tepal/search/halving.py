@@ -22,6 +22,7 @@ _FEWEST_ROWS = {"quick": 600, "normal": 750, "thorough": 4000}  # fewer cannot j
 _SAMPLES = (2000, 8000, 32_000, 128_000)
 _SMALLEST_SAMPLE = 800
 _LARGEST_WHOLE_FOLD = 40_000
+_ONLY_QUICK_FAMILIES = 200_000  # are tried on more rows, so small rungs would save nothing
 _MOST_SCORING_ROWS = 4000
 _SHARE_OF_TIME = 0.4
 _SECONDS_FOR_NETWORKS = 3  # to load JAX and compile
@@ -32,8 +33,10 @@ def is_worth_halving(shape: Shape) -> bool:
     return shape.rows >= least or (shape.rows >= 250 and shape.rows * shape.width >= 100 * least)
 
 
-def _rung_sizes(rows: int) -> list[int]:
+def _rung_sizes(rows: int, has_time_limit: bool) -> list[int]:
     """A last rung on the whole fold judges fairly, and its survivors need not repeat that fold."""
+    if rows > _ONLY_QUICK_FAMILIES and not has_time_limit:
+        return [_SAMPLES[2]]
     if rows > _LARGEST_WHOLE_FOLD:
         return [size for size in _SAMPLES if 2 * size <= rows][: 3 + (rows > 10**6)]
     sizes = (min(_SAMPLES[0], rows // 3), _SAMPLES[1])
@@ -94,7 +97,8 @@ def successive_halving(
     )
     seconds = _SHARE_OF_TIME * (context.deadline - time.monotonic())
     deadline = time.monotonic() + seconds
-    sizes = _rung_sizes(min(len(fold.train), found.most_training_rows or shape.rows))
+    most_rows = min(len(fold.train), found.most_training_rows or shape.rows)
+    sizes = _rung_sizes(most_rows, context.has_time_limit)
 
     started = _worth_starting(fits, seconds, large=len(sizes) > 1)
     found = found.with_stopped(_all_stopped([it for it in fits if it not in started], OutOfTime()))

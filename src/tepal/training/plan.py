@@ -23,6 +23,10 @@ from tepal.selection.tuning import Objective
 from tepal.training.model_set import ModelSet, model_set_of
 
 _FEWEST_ROWS = 4
+_CELLS_A_SECOND = 20_000  # that a full search gets through, roughly
+# With this many rows, groups and rows of each class, one split says as much as several folds.
+_MANY_ROWS, _MANY_GROUPS, _MANY_OF_A_CLASS = 300_000, 10_000, 1000
+_MOST_SPLIT_ROWS = 400_000
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,10 @@ def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Fold
         groups = dataset.fold_groups if dataset.group else None
         return folding.in_time_order(rows, dataset.times, groups, count=options.folds or 5)
     units = len(rows) if dataset.fold_groups is None else len(np.unique(dataset.fold_groups[rows]))
+    counts = np.bincount(dataset.labels[rows])
+    is_vast = len(rows) >= _MANY_ROWS and units >= _MANY_GROUPS and counts.min() >= _MANY_OF_A_CLASS
+    if is_vast and not (options.folds or options.repeats or options.effort == "thorough"):
+        return folding.one_split(rows, dataset.labels, dataset.fold_groups, _MOST_SPLIT_ROWS, seed)
     usual = 3 if len(rows) > 10_000 or (options.effort == "quick" and len(rows) > 500) else 5
     count = options.folds or max(2, min(usual, units, len(rows) // 2))
     count = min(count, units) if dataset.is_detected else count
@@ -163,7 +171,8 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
     classes, has_text = len(schema.classes), any(it.kind == "text" for it in schema.columns)
     curve = () if options.max_inputs else curve_in(dataset.values, schema.columns)
     width = encoded_width(schema.columns, classes)
-    shape = Shape(len(train), width, classes, options.effort, has_text, bool(curve))
+    is_hurried = len(train) * width > _CELLS_A_SECOND * (options.time_limit or np.inf)
+    shape = Shape(len(train), width, classes, options.effort, has_text, bool(curve), is_hurried)
     counts = np.bincount(dataset.labels[used], minlength=classes).tolist()
     aim_of(options, schema.classes, counts)  # so that a wrong one costs no training
     positive = positive_of(options.positive, schema.classes, counts)
