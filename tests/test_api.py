@@ -226,7 +226,7 @@ def test_a_leaking_column_is_a_warning_at_the_callers_line():
 
 def test_results_come_as_frames(iris_run):
     held_out = iris_run.out_of_fold
-    assert len(held_out) == 3 * 150
+    assert len(held_out) == 2 * 150
     assert (held_out["class"] == held_out["predicted"]).mean() > 0.9
     assert held_out.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1, abs=1e-5)
     assert iris_run.importances["input"][0].startswith("petal")

@@ -70,6 +70,16 @@ def test_a_format_2_model_and_its_record_open_whole(tmp_path):
     assert "Telling words" in report and "Not available" not in report
 
 
+def test_a_format_2_record_opens_whole_and_takes_another_decision(tmp_path):
+    run = tepal.load_run(FORMAT_2.with_name("record-2"))
+    assert run.to_json()["decision"]["recall"]["value"] == pytest.approx(0.53846, abs=1e-5)
+    assert run.decide(flag=0.3).to_json()["decision"]["flagged"]["value"] == pytest.approx(
+        0.3, abs=0.05
+    )
+    assert len(run.coefficients) >= 4
+    assert "Not available" not in (run.save(tmp_path) / "report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
 def test_a_released_model_is_served(folder):
     with serving(folder) as server:

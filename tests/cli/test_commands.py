@@ -41,7 +41,7 @@ def test_compare_writes_every_file_and_says_what_to_type_next(tmp_path):
     assert set(contents(folder)) == set(RUN_FILES)
     assert not any(str(tmp_path).encode() in data for data in contents(folder).values())
     held_out = pd.read_csv(folder / "out_of_fold.csv")
-    assert held_out.groupby("repeat")["row"].apply(sorted).tolist() == [list(range(1, 121))] * 3
+    assert held_out.groupby("repeat")["row"].apply(sorted).tolist() == [list(range(1, 121))] * 2
     assert set(held_out["class"]) == {"'=cmd()", "c1", "c2"}
     result = json.loads((folder / "result.json").read_text())
     assert pd.read_csv(folder / "leaderboard.csv")["model"].tolist() == [

@@ -40,7 +40,7 @@ def test_importance_gives_no_credit_for_memorised_noise(run, found):
 
 
 def test_the_learning_curve_ends_at_the_cross_validated_accuracy(run):
-    last = run.out_of_fold.query("repeat == 3")
+    last = run.out_of_fold
     assert run.learning_curve["rows"].tolist() == [24, 48, 96, 192]
     right = last["predicted"] == last["class"]
     assert run.learning_curve["score"].iloc[-1] == pytest.approx(right.mean())

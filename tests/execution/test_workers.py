@@ -5,16 +5,19 @@ import sys
 from functools import partial
 
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from support.examples import blobs, command, not_on_windows
 
 import tepal
 from tepal.execution.memory import affordable, free_bytes
-from tepal.execution.processes import core_count
+from tepal.execution.processes import core_count, stop_idle, warm_up
+from tepal.execution.workers import open_local
 from tepal.families.base import Shape
+from tepal.startup import LIGHTGBM, SCIKIT_LEARN
 
 
 def test_too_little_memory_uses_fewer_workers_then_samples_then_refuses():
@@ -121,3 +124,24 @@ def test_an_estimator_can_use_pandas_in_a_worker_that_started_without_it():
     )
     run = tepal.compare(blobs(), "label", models=["lda", with_frames], jobs=1)
     assert run.leaderboard.set_index("model")["accuracy"]["Pipeline"] > 0.7
+
+
+def test_an_estimator_gets_the_whole_of_libraries_that_a_worker_loaded_in_part():
+    tepal.compare(blobs(), "label", models="lightgbm", jobs=1)
+    tepal.compare(blobs(), "label", models="logistic", jobs=1)
+    normal = QuantileTransformer(n_quantiles=20, output_distribution="normal")
+    models = [LGBMClassifier(verbose=-1), make_pipeline(normal, LogisticRegression())]
+    run = tepal.compare(blobs(), "label", models=["lda", *models], jobs=1, diagnostics=False)
+    assert (
+        run.leaderboard.set_index("model")["accuracy"][["LGBMClassifier", "Pipeline"]].min() > 0.7
+    )
+
+
+def test_a_job_waits_for_the_worker_with_its_library_unless_the_queue_is_long():
+    stop_idle()
+    warm_up(2, networks=False)
+    with open_local(2) as workers:
+        trees = dict.fromkeys(range(10), SCIKIT_LEARN)
+        assert workers._next(0, trees | {10: LIGHTGBM}, job_seconds=1) == 10
+        assert workers._next(0, trees, job_seconds=0.01) is None
+        assert workers._next(0, trees, job_seconds=1) == workers._next(1, trees, 0.01) == 0

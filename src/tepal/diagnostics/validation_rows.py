@@ -9,7 +9,7 @@ from tepal.data.structure.evidence import group_codes
 from tepal.search.folds import Fold
 from tepal.training.final import FinalModel
 
-_ENOUGH_ROWS, _ENOUGH_RARE_ROWS = 400, 100
+_ENOUGH_ROWS, _ENOUGH_RARE_ROWS = 200, 60
 _MOST_FOLDS = 5
 _MANY_EPOCHS = 1000  # a network that trains this long is probed on one fold
 

@@ -43,7 +43,8 @@ def _fit(training: PreparedRows, group: Sequence[Settings], *, extra: bool) -> F
 
 
 def _grid(shape: Shape, *, extra: bool) -> list[Settings]:
-    shares = ["sqrt", 0.7] if extra and 4 < shape.width <= 100 and not shape.has_curve else ["sqrt"]
+    is_narrow = 4 < shape.width <= (40 if shape.is_brief else 100) and not shape.has_curve
+    shares = ["sqrt", 0.7] if extra and is_narrow else ["sqrt"]
     usual = 100 if shape.rows * shape.width < 500_000 else 50
     return combinations(
         n_estimators=[(40 if extra else 30) if shape.is_brief else shape.by_effort(40, usual, 300)],

@@ -18,6 +18,7 @@ _FEWEST_POINTS = 12
 _MOST_ROWS = 500
 _NEIGHBOURLY = 0.5  # the rank correlation of one point with the next
 _LARGEST = 1e100  # squares must stay finite
+_SMALLEST = 1e-30  # onnxruntime drops the addition of what single precision takes for zero
 _FLAT = 1e-9  # a spread this small beside the row's level is rounding
 
 
@@ -75,7 +76,7 @@ class Curve:
         count = known.sum(1, keepdims=True).clip(1)
         level = np.nansum(x, 1, keepdims=True) / count
         spread = np.sqrt(np.nansum((x - level) ** 2, 1, keepdims=True) / count)
-        values[:, self.sources] = (x - level) / (spread + _FLAT * np.abs(level) + 1 / _LARGEST)
+        values[:, self.sources] = (x - level) / (spread + _FLAT * np.abs(level) + _SMALLEST)
         return values
 
     def graph(self, graph: Graph, values: str) -> str:
@@ -92,7 +93,7 @@ class Curve:
 
             centred = graph.op("Sub", x, level := mean(x))
             spread = graph.op("Sqrt", mean(graph.op("Mul", centred, centred)))
-            least = graph.op("Add", graph.op("Mul", graph.op("Abs", level), _FLAT), 1 / _LARGEST)
+            least = graph.op("Add", graph.op("Mul", graph.op("Abs", level), _FLAT), _SMALLEST)
             shaped = graph.op("Div", centred, graph.op("Add", spread, least))
         order = np.arange(self.width)
         order[self.sources] = self.width + np.arange(len(self.sources))

@@ -22,9 +22,15 @@ def _countable(plan: Plan, found: SearchResult) -> Bools:
     """The rows that judged the halving are left out of the estimate, if they are like the rest."""
     dataset, rows, groups = plan.dataset, plan.folds.rows, plan.dataset.fold_groups
     has_large_group = groups is not None and np.bincount(groups).max() > 0.02 * len(rows)
-    if has_large_group or dataset.group or isinstance(plan.options.folds, str | list):
+    judged = np.isin(rows, found.halving_rows)
+    if (
+        has_large_group
+        or dataset.group
+        or isinstance(plan.options.folds, str | list)
+        or judged.all()
+    ):
         return np.ones(len(rows), bool)
-    return ~np.isin(rows, found.halving_rows)
+    return ~judged
 
 
 def _alike_rows(plan: Plan) -> Ints:
