@@ -1,4 +1,4 @@
-"""Run a peer in its own environment. Each result is kept, since the peers take an hour in all."""
+"""Run a peer in its own environment."""
 
 import json
 import subprocess
@@ -28,13 +28,9 @@ def python_of(peer: str) -> Path:
 
 def run_peer(peer: str, split: Split, *, cap: float = 3600, seconds: float = 60) -> dict[str, Any]:
     """The peer's time, memory and test scores. The scores are absent if it failed or hit `cap`."""
-    kept = WORK / "peers" / f"{peer}.{split.name}.json"
-    if not kept.exists():
-        runner = Path(__file__).with_name("run_peer.py")
-        command = [python_of(peer), runner, peer, split.train, split.test, split.target]
-        env = {"PEER_SECONDS": str(seconds), "PYTHONPATH": str(SHARED / "tools")}
-        run = measure(command, cap=cap, env=env)
-        scores = json.loads(run.stdout) if run.status == 0 else {}
-        kept.parent.mkdir(exist_ok=True)
-        kept.write_text(json.dumps(scores | {"seconds": run.seconds, "peak_mb": run.peak_mb}))
-    return json.loads(kept.read_text())
+    runner = Path(__file__).with_name("run_peer.py")
+    command = [python_of(peer), runner, peer, split.train, split.test, split.target]
+    env = {"PEER_SECONDS": str(seconds), "PYTHONPATH": str(SHARED / "tools")}
+    run = measure(command, cap=cap, env=env)
+    scores = json.loads(run.stdout) if run.status == 0 else {}
+    return scores | {"seconds": run.seconds, "peak_mb": run.peak_mb}

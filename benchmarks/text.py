@@ -16,11 +16,11 @@ import pandas as pd
 import tables
 from harness import Split, print_table, require_shared
 from peers import run_peer
+from run_tepal import run_tepal
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_union
-from versus import run_tepal
 
 CAP = 600  # seconds for AutoGluon
 

@@ -1,169 +1,170 @@
 """tepal beside AutoGluon, PyCaret and LazyPredict, on the same machine and splits.
 
-    python benchmarks/versus.py [suite] [cold] [quick] [unseen] [shapes] [thorough] [large]
+    python benchmarks/versus.py [unseen] [suite] [others] [curves] [shapes] [thorough] [large]
         [--tables A B]
 
-Times are of whole processes. Peers' results are kept in the user's cache folder, under
-`tepal-bench/peers`; delete that to run them again.
+Times are of whole processes. The tools take turns on each table, since a machine's speed drifts.
 """
 
 import argparse
-import json
-import sys
 import tempfile
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import tables
-from harness import SHARED, Split, measure, print_table, require_shared
+from harness import SHARED, Split, print_table, require_shared
 from peers import run_peer
+from run_tepal import run_tepal
 
-SHAPE_CAP = 70  # seconds; AutoGluon takes many minutes on some shapes
-
-
-def run_tepal(split: Split, *options: str, env: dict[str, str] | None = None) -> dict[str, Any]:
-    runner = Path(__file__).with_name("run_tepal.py")
-    run = measure(
-        [sys.executable, runner, split.train, split.test, split.target, *options], env=env
-    )
-    if run.status:
-        sys.exit(f"tepal failed on {split.name}")
-    return json.loads(run.stdout) | {"seconds": run.seconds, "peak_mb": run.peak_mb}
-
-
-def frame_of(results: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    columns = ["seconds", "peak_mb", "peak_rss_mb", "accuracy", "log_loss", "claimed"]
-    return pd.DataFrame(results).T.reindex(columns=columns).astype(float)
+CAP = 70  # seconds; AutoGluon takes many minutes on some shapes
+Tool = Callable[[Split], dict[str, Any]]
+Results = dict[str, pd.DataFrame]
+FORMS = {
+    "seconds": ("s", "{:.1f}"),
+    "peak_mb": ("MB", "{:,.0f}"),
+    "accuracy": ("accuracy", "{:.3f}"),
+    "log_loss": ("log loss", "{:.4f}"),
+}
 
 
-def ours(splits: list[Split], *options: str) -> pd.DataFrame:
-    return frame_of({split.name: run_tepal(split, *options) for split in splits})
+def take_turns(splits: list[Split], tools: Mapping[str, Tool]) -> Results:
+    turns = {split.name: {name: tool(split) for name, tool in tools.items()} for split in splits}
+    by_tool = {name: {table: own[name] for table, own in turns.items()} for name in tools}
+    return {
+        name: pd.DataFrame(own).T.reindex(columns=[*FORMS, "claimed"]).astype(float)
+        for name, own in by_tool.items()
+    }
 
 
-def theirs(peer: str, splits: list[Split], **options: float) -> pd.DataFrame:
-    return frame_of({split.name: run_peer(peer, split, **options) for split in splits})
+def with_first_runs(splits: list[Split], peers: Mapping[str, Tool]) -> Results:
+    """Each table has a cache of its own: empty for the first run, and filled for the second."""
+    with tempfile.TemporaryDirectory() as caches:
+
+        def ours(split: Split) -> dict[str, Any]:
+            return run_tepal(split, env={"XDG_CACHE_HOME": f"{caches}/{split.name}"})
+
+        return take_turns(splits, {"first run": ours, **peers, "tepal": ours})
 
 
-def by_table(results: dict[str, pd.DataFrame]) -> None:
+def by_table(results: Results, keys: tuple[str, ...] = ("seconds", "accuracy", "log_loss")) -> None:
     """A peer with a time but no scores failed, or was stopped at that time."""
-    forms = {
-        "seconds": ("s", "{:.1f}"),
-        "accuracy": ("accuracy", "{:.3f}"),
-        "log_loss": ("log loss", "{:.3f}"),
-    }
     columns = {
-        f"{name} {title}": frame[key].map(form.format, na_action="ignore").fillna("none")
-        for key, (title, form) in forms.items()
+        f"{name} {FORMS[key][0]}": frame[key].map(FORMS[key][1].format, na_action="ignore")
+        for key in keys
         for name, frame in results.items()
-        if key in frame
     }
-    print_table(["Table", *columns], pd.DataFrame(columns).reset_index().to_numpy().tolist())
+    cells = pd.DataFrame(columns).fillna("none").reset_index()
+    print_table(["Table", *columns], cells.to_numpy().tolist())
 
 
-def geometric_mean(values: pd.Series) -> float:
-    return float(np.exp(np.log(values).mean()))
-
-
-def ratios(tepal: pd.DataFrame, peers: dict[str, pd.DataFrame]) -> None:
+def ratios(results: Results, pairs: list[tuple[str, str]]) -> None:
     """Each row covers the tables that the peer finished."""
     rows = []
-    for name, peer in peers.items():
-        peer = peer.dropna(subset="accuracy")
-        own, scored = tepal.loc[peer.index], peer["log_loss"].notna()
-        row = [name, len(peer)]
-        if "seconds" in peer:
-            times = peer["seconds"] / own["seconds"]
-            row.append(f"{geometric_mean(times):.2f}× (least {times.min():.2f}×)")
-            row += [
-                f"{own[key].median():.0f} / {peer[key].median():.0f}"
-                for key in ("peak_rss_mb", "peak_mb")
+    for ours, theirs in pairs:
+        peer = results[theirs].dropna(subset="accuracy")
+        own, scored = results[ours].loc[peer.index], peer["log_loss"].notna()
+        times = peer["seconds"] / own["seconds"]
+        flattery = (100 * (it["claimed"] - it["accuracy"]).mean() for it in (own, peer))
+        rows.append(
+            [
+                f"{ours} / {theirs}",
+                len(peer),
+                *(
+                    f"{it:.2f}×"
+                    for it in (np.exp(np.log(times).mean()), times.median(), times.min())
+                ),
+                f"{own['peak_mb'].median():.0f} / {peer['peak_mb'].median():.0f}",
+                f"{own['accuracy'].mean():.3f} / {peer['accuracy'].mean():.3f}",
+                " / ".join(f"{it:+.1f}".replace("+nan", "none") for it in flattery),
+                f"{own['log_loss'][scored].mean():.3f} / {peer['log_loss'].mean():.3f}",
+                f"{(own['log_loss'] < peer['log_loss']).sum()} of {scored.sum()}",
             ]
-        else:
-            row += [""] * 3
-        row.append(f"{own['accuracy'].mean():.3f} / {peer['accuracy'].mean():.3f}")
-        row.append(f"{own['log_loss'][scored].mean():.3f} / {peer['log_loss'].mean():.3f}")
-        rows.append([*row, f"{(own['log_loss'] < peer['log_loss']).sum()} of {scored.sum()}"])
-    header = ["tepal / peer", "Tables", "Times faster", "Largest process, MB", "All processes, MB"]
-    print_table([*header, "Accuracy", "Log loss", "Lower log loss"], rows)
+        )
+    header = ["", "Tables", "Times faster", "Median", "Least", "MB", "Accuracy", "Stated − test"]
+    print_table([*header, "Log loss", "Lower on"], rows)
 
 
-def suite(splits: list[Split]) -> None:
-    recorded = pd.read_csv(SHARED / "data/suite-peers.csv", index_col="table")
-    aimed = recorded[recorded["peer"] == "autogluon-logloss"].loc[[each.name for each in splits]]
-    peers = {peer: theirs(peer, splits) for peer in ("autogluon", "pycaret", "lazypredict")}
-    peers["autogluon-logloss"] = aimed[["accuracy", "log_loss"]]
-    tepal = ours(splits)
-    by_table(
-        {
-            "tepal": tepal,
-            "AutoGluon": peers["autogluon"][["seconds", "accuracy"]],
-            "PyCaret": peers["pycaret"][["seconds"]],
-            "AutoGluon for log loss": aimed[["log_loss"]],
-        }
-    )
-    ratios(tepal, peers)
-    flattery = {
-        name: (each["claimed"] - each["accuracy"]).mean()
-        for name, each in ({"tepal": tepal} | peers).items()
-        if "claimed" in each
-    }
-    print_table(
-        ["Stated − test accuracy", *flattery],
-        [["Points", *(f"{100 * each:+.1f}" for each in flattery.values())]],
-    )
-
-
-def cold(splits: list[Split]) -> None:
-    """A first run, with nothing in tepal's cache."""
-    results = {}
-    for split in splits:
-        with tempfile.TemporaryDirectory() as empty:
-            results[split.name] = run_tepal(split, env={"XDG_CACHE_HOME": empty})
-    ratios(frame_of(results), {peer: theirs(peer, splits) for peer in ("autogluon", "pycaret")})
-
-
-def quick(splits: list[Split]) -> None:
-    ratios(ours(splits, "--effort", "quick"), {"lazypredict": theirs("lazypredict", splits)})
+def against(peer: str, splits: list[Split]) -> Results:
+    results = with_first_runs(splits, {"AutoGluon": partial(run_peer, peer)})
+    ratios(results, [("tepal", "AutoGluon"), ("first run", "AutoGluon")])
+    by_table({name: results[name] for name in ("tepal", "AutoGluon")})
+    return results
 
 
 def unseen(splits: list[Split]) -> None:
-    """Real tables that played no part in settling any default."""
-    tepal, peer = ours(splits), theirs("autogluon-logloss", splits)
-    by_table({"tepal": tepal, "AutoGluon": peer})
-    ratios(tepal, {"autogluon-logloss": peer})
+    against("autogluon-logloss", splits)
+
+
+def suite(splits: list[Split]) -> None:
+    """Against the default preset, and the recorded scores of AutoGluon aimed at log loss."""
+    own = against("autogluon", splits)["tepal"]["log_loss"]
+    recorded = pd.read_csv(SHARED / "data/suite-peers.csv", index_col="table")
+    aimed = recorded[recorded["peer"] == "autogluon-logloss"]["log_loss"][own.index]
+    row = [f"{own.mean():.3f}", f"{aimed.mean():.3f}", f"{(own < aimed).sum()} of {len(own)}"]
+    print_table(["tepal's log loss", "AutoGluon's, aimed at it", "Lower on"], [row])
+
+
+def others(splits: list[Split]) -> None:
+    tools = {
+        "PyCaret": partial(run_peer, "pycaret"),
+        "tepal": run_tepal,
+        "LazyPredict": partial(run_peer, "lazypredict"),
+        "quick": lambda split: run_tepal(split, "--effort", "quick"),
+    }
+    pairs = [("tepal", "PyCaret"), ("tepal", "LazyPredict"), ("quick", "LazyPredict")]
+    ratios(take_turns(splits, tools), pairs)
+
+
+def curves(splits: list[Split]) -> None:
+    peer = partial(run_peer, "autogluon-logloss")
+    by_table(take_turns(splits, {"tepal": run_tepal, "AutoGluon": peer}))
 
 
 def shapes(splits: list[Split]) -> None:
-    by_table({"tepal": ours(splits), "AutoGluon": theirs("autogluon", splits, cap=SHAPE_CAP)})
+    peer = partial(run_peer, "autogluon", cap=CAP)
+    by_table(take_turns(splits, {"tepal": run_tepal, "AutoGluon": peer}))
+
+
+def with_twice_the_time(peer: str, splits: list[Split], *options: str) -> Results:
+    taken = {}
+
+    def ours(split: Split) -> dict[str, Any]:
+        taken[split] = run_tepal(split, *options)
+        return taken[split]
+
+    def theirs(split: Split) -> dict[str, Any]:
+        return run_peer(peer, split, seconds=2 * taken[split]["seconds"])
+
+    return take_turns(splits, {"tepal": ours, "AutoGluon": theirs})
 
 
 def thorough(splits: list[Split]) -> None:
-    tepal = ours(splits, "--effort", "thorough")
-    best = {
-        s.name: run_peer("autogluon-best", s, seconds=2 * tepal["seconds"][s.name]) for s in splits
-    }
-    by_table({"tepal": tepal, "best_quality": frame_of(best)})
+    by_table(with_twice_the_time("autogluon-best", splits, "--effort", "thorough"))
 
 
 def large(splits: list[Split]) -> None:
-    tepal = ours(splits)
-    tepal_rows = [
-        [name, f"{row.seconds:.0f}", f"{row.peak_mb:.0f}", f"{row.log_loss:.4f}"]
-        for name, row in tepal.iterrows()
-    ]
-    print_table(["Rows × columns", "Seconds", "All processes, MB", "Log loss"], tepal_rows)
-    twice = 2 * tepal["seconds"].iloc[0]
-    by_table({"AutoGluon": theirs("autogluon-limited", splits[:1], seconds=twice)})
+    by_table(with_twice_the_time("autogluon-limited", splits), ("seconds", "peak_mb", "log_loss"))
 
 
 def large_tables() -> list[Split]:
-    return [tables.large(*size) for size in ((10**6, 20), (10**4, 20), (10**5, 20), (10**4, 200))]
+    return [tables.large(*size) for size in ((10**4, 20), (10**4, 200), (10**5, 20), (10**6, 20))]
 
 
-PARTS = {part.__name__: part for part in (suite, cold, quick, unseen, shapes, thorough, large)}
-SOURCES = {"unseen": tables.unseen, "shapes": tables.shapes, "large": large_tables}
+PARTS = {
+    part.__name__: (part, source)
+    for part, source in [
+        (unseen, tables.unseen),
+        (suite, tables.suite),
+        (others, tables.suite),
+        (curves, tables.curves),
+        (shapes, tables.shapes),
+        (thorough, tables.suite),
+        (large, large_tables),
+    ]
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -172,6 +173,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     require_shared()
     for name in arguments.parts:
-        splits = SOURCES.get(name, tables.suite)()
+        part, source = PARTS[name]
         print(f"## {name}\n")
-        PARTS[name]([each for each in splits if each.name in (arguments.tables or [each.name])])
+        part([each for each in source() if each.name in (arguments.tables or [each.name])])

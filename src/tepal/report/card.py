@@ -95,6 +95,11 @@ def _choice(run: Comparison) -> str:
             f"Each fold also chose {counted(len(run.chosen_inputs or ()), 'input')} by forward "
             "selection.",
         ),
+        when(
+            forms := {it.settings["curve"] for it in chosen.members if it.settings.get("curve")},
+            f"The columns that form a curve were {listed(sorted(forms))} within each row, for the "
+            "models that did better so.",
+        ),
         when(run.options.calibrate, "Probabilities were calibrated by temperature scaling."),
         f"The final model, fitted again on the training rows, is {what}.",
     )
