@@ -16,7 +16,7 @@ from tepal.selection.calibration import Calibration
 
 @pytest.fixture(scope="module")
 def final():
-    return trained(blobs(3200, spread=3), models="lda,lightgbm,svm")
+    return trained(blobs(3840, spread=3), models="lda,lightgbm,svm")
 
 
 def test_the_last_rung_stands_in_for_the_first_fold(final):
@@ -48,7 +48,7 @@ def test_a_costly_model_goes_on_only_if_the_stack_would_miss_it():
     random = np.random.default_rng(0)
     labels, weights = np.arange(2000) % 2, np.ones(2000)
     calibration = Calibration.of(labels, weights, 2)
-    rung = Rung(calibration, labels, weights, Shape(5000, 4, 2), share=1, number=1, is_last=True)
+    rung = Rung(calibration, labels, weights, Shape(5000, 4, 2), share=1, is_last=True)
 
     def result(family, evidence):
         (fit,) = expand_grids([ModelConfig(family, family, [{}])])[1]

@@ -10,7 +10,7 @@ from tepal.arrays import Bools, Floats, Ints
 from tepal.scoring.intervals import t_quantile
 
 _MOST_RESAMPLES, _FEWEST_RESAMPLES = 100, 12
-_RESAMPLED_CELLS = 400_000
+_RESAMPLED_CELLS = 250_000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -111,7 +111,7 @@ def successive_halving(
         if promoted and time.monotonic() + expected / context.workers.count > deadline:
             break
         context.monitor.emit(Progress(Stage.HALVING, number / len(sizes), rows=size))
-        rung = Rung(*scoring, shape, size / shape.rows, number, is_last=number == len(sizes) - 1)
+        rung = Rung(*scoring, shape, size / shape.rows, is_last=number == len(sizes) - 1)
         if rung.is_last:
             fits, deferred = in_running_order(fits + deferred, context.has_time_limit), []
         query = fold.held_out if size == len(fold.train) else scoring_rows

@@ -14,6 +14,7 @@ from tepal.selection.weights import blend_weights, stacking_weights
 
 _MOST_CHEAP_CELLS = 300_000
 _LEAST_WEIGHT = 0.03
+_ROWS_TO_JUDGE_A_STACK = 2000
 _LEAST_GAIN = 0.003  # as a share of the stack's log loss
 
 
@@ -69,7 +70,6 @@ class Rung:
     weights: Floats
     shape: Shape
     share: float  # of the table's rows that this rung trains on
-    number: int
     is_last: bool
 
     def result(self, fit: SharedFit, trained_on: int, job: JobResult, scored: Floats) -> RungResult:
@@ -93,7 +93,8 @@ class Rung:
         # One that cannot be saved must not push out one that can.
         able = [each for each in every if not each.model.is_rival_only]
         leaders = self._promising(able) if able else []
-        if self.is_last and self.number and self.shape.effort != "thorough":
+        is_thorough = self.shape.effort == "thorough"
+        if self.is_last and self.shape.rows > _ROWS_TO_JUDGE_A_STACK and not is_thorough:
             leaders = self._needed(leaders)
         leaders += [it for it in every if it.model.is_rival_only and self._is_close(it, every[0])]
         return [

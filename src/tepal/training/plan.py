@@ -23,6 +23,8 @@ from tepal.selection.tuning import Objective
 from tepal.training.model_set import ModelSet, model_set_of
 
 _FEWEST_ROWS = 4
+_FIVE_FOLDS_UP_TO = {"quick": 500, "normal": 2000, "thorough": 10_000}  # rows
+_ONE_MORE_REPEAT_BELOW = {"quick": (), "normal": (200,), "thorough": (250, 750, 2000)}
 _CELLS_A_SECOND = 20_000  # that a full search gets through, roughly
 # With this many rows, groups and rows of each class, one split says as much as several folds.
 _MANY_ROWS, _MANY_GROUPS, _MANY_OF_A_CLASS = 300_000, 10_000, 1000
@@ -142,11 +144,10 @@ def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Fold
     is_vast = len(rows) >= _MANY_ROWS and units >= _MANY_GROUPS and counts.min() >= _MANY_OF_A_CLASS
     if is_vast and not (options.folds or options.repeats or options.effort == "thorough"):
         return folding.one_split(rows, dataset.labels, dataset.fold_groups, _MOST_SPLIT_ROWS, seed)
-    usual = 3 if len(rows) > 10_000 or (options.effort == "quick" and len(rows) > 500) else 5
+    usual = 5 if len(rows) <= _FIVE_FOLDS_UP_TO[options.effort] else 3
     count = options.folds or max(2, min(usual, units, len(rows) // 2))
     count = min(count, units) if dataset.is_detected else count
-    most_rows = {"quick": (), "normal": (200,), "thorough": (250, 750, 2000)}[options.effort]
-    repeats = 1 + sum(len(rows) < most for most in most_rows)
+    repeats = 1 + sum(len(rows) < most for most in _ONE_MORE_REPEAT_BELOW[options.effort])
     repeats = options.repeats or max(1, min(repeats, 20 // count))
     return folding.stratified(
         rows, dataset.labels, dataset.fold_groups, count=count, repeats=repeats, seed=seed
