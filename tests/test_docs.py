@@ -49,11 +49,11 @@ def test_the_examples_run(page, installed, tmp_path):
         if language == "python":
             python += code
         if language == "sh" or page != "docs/python.md" or code == examples[-1][1]:
-            # `run pytest` is this very run, and the server's own tests start and stop it.
+            # `run pytest` is this very run, and the servers' own tests start and stop them.
             lines = [
                 line
                 for line in code.splitlines()
-                if not re.search("pytest|tepal serve|pip install", line)
+                if not re.search("pytest|tepal (serve|app)|pip install", line)
             ]
             script = "\n".join(line.removeprefix("python run ") for line in lines)
             arguments = (

@@ -50,8 +50,8 @@ def load(name: str) -> ModuleType:
 def be_frugal() -> None:
     """From now on, `load` spares a library the imports that no family uses.
 
-    That halves scikit-learn's start and its memory. Another thread could not import those modules
-    meanwhile, so only tepal's own workers do this, never Dask's.
+    They are most of the time that scikit-learn and LightGBM take to start. Another thread could not
+    import them meanwhile, so only tepal's own workers do this, never Dask's.
     """
     global _is_frugal
     _is_frugal = True
@@ -64,8 +64,17 @@ class _Deferred(ModuleType):
         if name.startswith("__"):
             raise AttributeError(name)
         if sys.modules.get(self.__name__) is self:
-            return lambda *given, **named: getattr(self, name)(*given, **named)
+            return lambda *given, **named: self._real(name)(*given, **named)
+        return self._real(name)
+
+    def _real(self, name: str) -> Any:
+        _withdraw(self.__name__, self)
         return getattr(import_module(self.__name__), name)
+
+
+def _withdraw(module: str, stand_in: Any) -> None:
+    if sys.modules.get(module) is stand_in:
+        sys.modules.pop(module, None)
 
 
 @contextmanager
@@ -78,5 +87,5 @@ def _import_guard(name: str) -> Iterator[None]:
     try:
         yield
     finally:
-        for module in stand_ins:
-            del sys.modules[module]
+        for module, stand_in in stand_ins.items():
+            _withdraw(module, stand_in)
