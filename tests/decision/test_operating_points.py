@@ -94,7 +94,11 @@ def test_a_target_out_of_reach_is_said_to_be(run):
 
 @pytest.mark.parametrize(
     "text",
-    ["x,c0,c1,c2\nc0,0,1,1\nc1,1,0,1\nc2,9.5,9.5,0", "x;C2;c1;c0\n\nC2;;9,5;9,5\nc0;1;1;\nc1;1;;1"],
+    [
+        "x,c0,c1,c2\nc0,0,1,1\nc1,1,0,1\nc2,9.5,9.5,0",
+        "x;C2;c1;c0\n\nC2;;9,5;9,5\nc0;1;1;\nc1;1;;1",
+        "remarks,c0,c1,c2,true\nagreed,0,1,1,c0\n,1,0,1,c1\nto check,9.5,9.5,0,c2",
+    ],
 )
 def test_a_file_of_costs_serves_any_number_of_classes(text, tmp_path):
     (path := tmp_path / "costs.csv").write_text(text)

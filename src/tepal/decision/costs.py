@@ -67,18 +67,22 @@ def _read_file(path: Path) -> dict[str, Any]:
     table = read_table(path)
     if not table.has_header:  # classes that are numbers look like one more row
         table = read_table(path, header=1)
-    true, *columns = map(as_texts, table.columns)
+    columns = dict(zip(table.names, map(as_texts, table.columns), strict=True))
+    headings = set(map(name_key, columns))
+    true = columns.pop(max(columns, key=lambda it: len(headings & set(map(name_key, columns[it])))))
+    if not (len(true) and all(true)):
+        raise InputError(f"{path.name} needs a row for each true class, with that class's name.")
     if len(set(true)) < len(true) or table.repeats_names:
         raise InputError(f"{path.name} names a class twice. Give each one row and one column.")
-    mark = table.decimal or "."
-    return {
-        name: {
-            said: cell if math.isnan(number := parse_number(cell, mark)) else number
-            for said, cell in zip(table.names[1:], cells, strict=True)
-            if cell.strip()
-        }
-        for name, *cells in zip(true, *columns, strict=True)
-    }
+    costs: dict[str, Any] = {name: {} for name in true}
+    for said, cells in columns.items():
+        numbers = [parse_number(cell, table.decimal or ".") for cell in cells]
+        if all(map(math.isnan, numbers)):  # remarks
+            continue
+        for name, cell, number in zip(true, cells, numbers, strict=True):
+            if cell.strip():
+                costs[name][said] = cell if math.isnan(number) else number
+    return costs
 
 
 def _amounts(given: Any, opening: str) -> dict[str, float]:
