@@ -1,5 +1,6 @@
 """What every benchmark shares: where files live, and how a whole process is measured."""
 
+import compileall
 import contextlib
 import os
 import subprocess
@@ -15,6 +16,9 @@ from platformdirs import user_cache_path
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 WORK = user_cache_path("tepal-bench")
 TEPAL = str(Path(sys.executable).with_name("tepal"))
+
+# An installed copy has its bytecode, as the peers do. A clone may be set never to write any.
+compileall.compile_dir(Path(__file__).resolve().parents[1] / "src", quiet=1)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import gc
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -14,8 +14,9 @@ SCIKIT_LEARN = "sklearn.tree"  # which brings every other part that is used
 LIGHTGBM = "lightgbm"
 NETWORKS = "tepal.families.network.training"
 
-# Optional imports that serve only to recognise frames, or to offer an estimator class.
-_UNNEEDED = {SCIKIT_LEARN: ("pandas",), LIGHTGBM: ("pandas", "sklearn")}
+# Optional imports that serve only to recognise frames, draw progress or offer an estimator class.
+_UNNEEDED = {SCIKIT_LEARN: ("pandas", "rich"), LIGHTGBM: ("pandas", "sklearn")}
+_RARELY_NEEDED = ("scipy.stats", "scipy.integrate", "scipy.interpolate")
 _is_frugal = False
 _paused = threading.local()  # a Dask worker runs several jobs at once
 
@@ -57,6 +58,19 @@ def be_frugal() -> None:
     _is_frugal = True
 
 
+class _DeferredName:
+    """What a library gets when it imports a name from a deferred module."""
+
+    def __init__(self, find: Callable[[], Any]) -> None:
+        self._find = find
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        return self._find()(*given, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._find(), name)
+
+
 class _Deferred(ModuleType):
     """Stands in for a module while a library loads, and imports it when that is first used."""
 
@@ -64,7 +78,7 @@ class _Deferred(ModuleType):
         if name.startswith("__"):
             raise AttributeError(name)
         if sys.modules.get(self.__name__) is self:
-            return lambda *given, **named: self._real(name)(*given, **named)
+            return _DeferredName(lambda: self._real(name))
         return self._real(name)
 
     def _real(self, name: str) -> Any:
@@ -81,7 +95,7 @@ def _withdraw(module: str, stand_in: Any) -> None:
 def _import_guard(name: str) -> Iterator[None]:
     stand_ins: dict[str, Any] = {}
     if _is_frugal and name in _UNNEEDED:
-        stand_ins = dict.fromkeys(_UNNEEDED[name]) | {"scipy.stats": _Deferred("scipy.stats")}
+        stand_ins = dict.fromkeys(_UNNEEDED[name]) | {it: _Deferred(it) for it in _RARELY_NEEDED}
     stand_ins = {module: it for module, it in stand_ins.items() if module not in sys.modules}
     sys.modules.update(stand_ins)
     try:

@@ -9,7 +9,7 @@ from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.preprocessing import QuantileTransformer, SplineTransformer, StandardScaler
 from support.examples import blobs, command, not_on_windows
 
 import tepal
@@ -130,7 +130,10 @@ def test_an_estimator_gets_the_whole_of_libraries_that_a_worker_loaded_in_part()
     tepal.compare(blobs(), "label", models="lightgbm", jobs=1)
     tepal.compare(blobs(), "label", models="logistic", jobs=1)
     normal = QuantileTransformer(n_quantiles=20, output_distribution="normal")
-    models = [LGBMClassifier(verbose=-1), make_pipeline(normal, LogisticRegression())]
+    models = [
+        LGBMClassifier(verbose=-1),
+        make_pipeline(normal, SplineTransformer(), LogisticRegression()),
+    ]
     run = tepal.compare(blobs(), "label", models=["lda", *models], jobs=1, diagnostics=False)
     assert (
         run.leaderboard.set_index("model")["accuracy"][["LGBMClassifier", "Pipeline"]].min() > 0.7

@@ -36,6 +36,21 @@ def test_all_folds_at_once_equals_each_alone(family):
         )
 
 
+@pytest.mark.parametrize("family", ["mlp", "dropout_net"])
+def test_a_folds_network_is_recalled_just_as_it_would_be_trained(family, monkeypatch):
+    rows, other = fold(70, 3, 2, 0), fold(70, 3, 2, 1)
+    group = [FAMILIES[family].complete({"layers": [8], "epochs": it}) for it in (2, 6, 40)]
+    (fresh,) = trained(family, [rows])
+    list(FAMILIES[family].fit([rows], group))
+    monkeypatch.setattr(training_module, "train_together", None)
+    (recalled,) = FAMILIES[family].fit([rows], group[1:2])
+    assert recalled.losses == fresh.losses
+    np.testing.assert_array_equal(recalled.log_proba(rows.x), fresh.log_proba(rows.x))
+    for training, settings in ((other, group[1]), (rows, group[1] | {"learning_rate": 0.1})):
+        with pytest.raises(TypeError):
+            list(FAMILIES[family].fit([training], [settings]))
+
+
 def test_padding_changes_nothing(monkeypatch):
     rows = fold(50, 3, 3, 0)
     (padded,) = trained("cnn", [rows])

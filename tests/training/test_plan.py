@@ -1,6 +1,8 @@
 """What a default run spends its time on."""
 
 import numpy as np
+import pandas as pd
+import pytest
 from support.examples import blobs
 
 import tepal
@@ -27,6 +29,13 @@ def test_a_family_that_is_named_or_may_be_saved_gets_its_whole_grid():
         named = grids(shape, models=[ModelOptions(family=name)])[name]
         assert named == FAMILIES[name].grid(shape) != usual[name]
     assert grids(shape, store_rows=True)["svm"] == FAMILIES["svm"].grid(shape)
+
+
+@pytest.mark.parametrize(("width", "repeats"), [(20, 2), (60, 1)])
+def test_a_small_table_is_repeated_only_if_that_is_cheap(width, repeats):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(150, width))).add_prefix("x")
+    dataset = load_dataset(frame.assign(label=list("abb") * 50), target="label")
+    assert planning.make_plan(dataset, RunOptions(), 0).folds.repeats == repeats
 
 
 def test_a_vast_table_is_validated_once_unless_a_class_is_rare(monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ from tepal.diagnostics.probe import Probe
 from tepal.diagnostics.validation_rows import validation_rows
 from tepal.execution.jobs import Split
 from tepal.families import ALL_FAMILIES
+from tepal.families.base import Family
 from tepal.metrics import DOMINANT_SHARE
 from tepal.options import Metric
 from tepal.reasons import Reason, Unsuited
@@ -22,17 +23,30 @@ _MOST_SCORED_ROWS = 3000
 _MOST_TRAINING_ROWS = 50_000
 _MANY_ROWS = 4000
 _MOST_COST = 4
+_LEAST_SHARE = 1 / 3  # of the weight
 
 
 def stand_in(final: FinalModel) -> Ensemble:
-    """Every point needs fits of its own, so an ensemble is cut to its weightiest members."""
+    """Every point needs fits of its own, so an ensemble is cut to its weightiest members.
+
+    A network is no quicker on fewer rows, so it takes part only if networks carry the ensemble.
+    """
+
+    def family(member: Member) -> Family:
+        return ALL_FAMILIES[final.found.candidates[member.candidate].family]
+
     members, kept, cost = final.ensemble.members, list[Member](), 0
-    for member in sorted(members, key=lambda each: -each.weight):
-        cost += ALL_FAMILIES[final.found.candidates[member.candidate].family].cost
+    total, quick = (
+        sum(it.weight for it in members),
+        [it for it in members if not family(it).network],
+    )
+    able = quick if sum(it.weight for it in quick) >= _LEAST_SHARE * total else members
+    for member in sorted(able, key=lambda each: -each.weight):
+        cost += family(member).cost
         if kept and cost > _MOST_COST:
             break
         kept.append(member)
-    growth = sum(each.weight for each in members) / sum(each.weight for each in kept)
+    growth = total / sum(each.weight for each in kept)
     scaled = tuple(replace(each, weight=each.weight * growth) for each in kept)
     return replace(final.ensemble, members=scaled)
 

@@ -147,11 +147,11 @@ def give_back(processes: list[Process]) -> None:
 def warm_up(count: int, *, networks: bool) -> None:
     """Start workers on their imports while the table is still being read."""
     processes = borrow(count)
-    first = [NETWORKS] * networks + [LIGHTGBM]
+    first = NETWORKS if networks else LIGHTGBM
     for index, process in enumerate(processes):
-        for library in first if index == 0 and count > 1 else [SCIKIT_LEARN]:
-            process.send(library)
-            process.libraries.add(library)
+        library = first if index == 0 and count > 1 else SCIKIT_LEARN
+        process.send(library)
+        process.libraries.add(library)
     give_back(processes)
 
 

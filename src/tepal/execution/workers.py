@@ -60,7 +60,8 @@ class LocalWorkers:
         wanted = {library for library in queued if library in own or not holders[library]} or {
             library
             for library, count in queued.items()
-            if count * job_seconds > holders[library] * _WORTH_LOADING_SECONDS
+            if library == LIGHTGBM  # which loads in a moment
+            or count * job_seconds > holders[library] * _WORTH_LOADING_SECONDS
         }
         return next((index for index, library in waiting.items() if library in wanted), None)
 

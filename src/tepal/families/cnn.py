@@ -13,11 +13,8 @@ def _grid(shape: Shape) -> list[Settings]:
 def _too_large(shape: Shape) -> str | None:
     if shape.width > 200:
         return "too slow on over 200 columns"
-    if shape.rows * shape.width > shape.by_effort(0, 100_000, 1_000_000):
+    if shape.rows * shape.width > shape.by_effort(0, 800, 1_000_000):
         return "mlp does as well far quicker on a table this large"
-    is_instant = shape.rows * shape.width <= 800
-    if shape.effort == "normal" and not (shape.has_curve or is_instant):
-        return "it suits columns that form a curve"
     return None
 
 

@@ -25,6 +25,7 @@ from tepal.training.model_set import ModelSet, model_set_of
 _FEWEST_ROWS = 4
 _FIVE_FOLDS_UP_TO = {"quick": 500, "normal": 2000, "thorough": 10_000}  # rows
 _ONE_MORE_REPEAT_BELOW = {"quick": (), "normal": (200,), "thorough": (250, 750, 2000)}
+_MOST_REPEATED_CELLS = 5000  # at normal effort
 _CELLS_A_SECOND = 20_000  # that a full search gets through, roughly
 # With this many rows, groups and rows of each class, one split says as much as several folds.
 _MANY_ROWS, _MANY_GROUPS, _MANY_OF_A_CLASS = 300_000, 10_000, 1000
@@ -148,6 +149,8 @@ def _folds(dataset: Dataset, options: RunOptions, rows: Ints, seed: int) -> Fold
     count = options.folds or max(2, min(usual, units, len(rows) // 2))
     count = min(count, units) if dataset.is_detected else count
     repeats = 1 + sum(len(rows) < most for most in _ONE_MORE_REPEAT_BELOW[options.effort])
+    if options.effort == "normal" and len(rows) * dataset.values.shape[1] > _MOST_REPEATED_CELLS:
+        repeats = 1
     repeats = options.repeats or max(1, min(repeats, 20 // count))
     return folding.stratified(
         rows, dataset.labels, dataset.fold_groups, count=count, repeats=repeats, seed=seed

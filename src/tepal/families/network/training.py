@@ -1,8 +1,10 @@
 """The one training loop: epochs, batches, validation and early stopping."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import ceil
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from tepal.record.internals import LayerSummary, NetworkSummary, ValidationScore
 
 _STEPS_PER_CALL = 64
 _MOST_MONITORED_ROWS = 5000
+_MOST_KEPT, _LARGEST_KEPT = 40, 200_000  # networks; and cells or weights
 
 
 def _logits(snapshots: Sequence[Weights], bins: Bins, x: Floats) -> list[Floats]:
@@ -31,8 +34,16 @@ class Network:
     snapshots: list[Weights]  # one for each setting
     bins: Bins
     width: int  # with the bins
+    lengths: list[int]  # of each snapshot's training, in epochs
     losses: list[float]
     validation: list[ValidationScore]
+
+    def only(self, places: Sequence[int]) -> "Network":
+        """As if just those settings had been asked for."""
+        snapshots = [self.snapshots[at] for at in places]
+        lengths = [self.lengths[at] for at in places]
+        losses = self.losses[: max(lengths)]
+        return replace(self, snapshots=snapshots, lengths=lengths, losses=losses)
 
     def log_proba(self, x: Floats) -> list[Floats]:
         return _logits(self.snapshots, self.bins, x)
@@ -167,7 +178,7 @@ class _FoldTrainer:
 
     def result(self) -> Network:
         snapshots = [self.snapshots[length] for length in self.lengths]
-        return Network(snapshots, self.bins, self.width, self.losses, self.validation)
+        return Network(snapshots, self.bins, self.width, self.lengths, self.losses, self.validation)
 
 
 def train_together(
@@ -203,10 +214,32 @@ def train_together(
     return [fold.result() for fold in folds]
 
 
+_recent: deque[tuple[bytes, Sequence[Settings], Network]] = deque(maxlen=_MOST_KEPT)
+
+
+def _train_or_recall(
+    architecture: Architecture, training: PreparedRows, group: Sequence[Settings]
+) -> Network:
+    """Diagnostics ask again for the folds' networks, so the latest small ones are kept."""
+    shapes = architecture.weight_shapes(training.x.shape[1], training.classes)
+    size = max(training.x.size, len(group) * sum(map(prod, shapes)))
+    if training.monitored or size > _LARGEST_KEPT:
+        return train_together(architecture, [training], group)[0]
+    arrays = (each.tobytes() for each in (training.x, training.y, training.weights))
+    key = sha256(b"".join([*arrays, repr((architecture, training.seed)).encode()])).digest()
+    for known, settings, network in _recent.copy():
+        if known == key and all(each in settings for each in group):
+            return network.only([settings.index(each) for each in group])
+    (network,) = train_together(architecture, [training], group)
+    if not network.validation:  # whose epochs depend on the longest setting
+        _recent.append((key, group, network))
+    return network
+
+
 def train(
     architecture: Architecture, trainings: Sequence[PreparedRows], group: Sequence[Settings]
-) -> Iterator[Network]:
+) -> Iterable[Network]:
     """On a CPU the folds go in turn: `vmap` saves less there than its own compilation costs."""
-    together = len(trainings) if steps.on_accelerator() else 1
-    for first in range(0, len(trainings), together):
-        yield from train_together(architecture, trainings[first : first + together], group)
+    if trainings and steps.on_accelerator():
+        return train_together(architecture, trainings, group)
+    return (_train_or_recall(architecture, training, group) for training in trainings)

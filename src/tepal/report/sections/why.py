@@ -92,7 +92,7 @@ def learning_curve(curve: LearningCurve | Reason, inputs: int) -> Block:
             f"A learning curve on {curve.scored_rows:,} held-out rows, with 95% intervals.",
             when(
                 curve.stand_ins,
-                f"To save time, only its weightiest part was fitted: {listed(curve.stand_ins)}.",
+                f"To save time, only part of it was fitted: {listed(curve.stand_ins)}.",
             ),
         ),
     )
