@@ -151,9 +151,12 @@ def networks() -> None:
         ("50,000 × 20", generated(50_000, 20), 10, 128),
     ]:
         contest = Contest(table)
-        model = ModelOptions(
-            family="mlp", settings={"layers": [64, 64], "epochs": epochs, "batch_size": batch}
-        )
+        settings = {"layers": [64, 64], "epochs": epochs, "batch_size": batch}
+        # The rates differ, or a worker would recall the first pass's networks.
+        models = [
+            ModelOptions(family="mlp", settings=settings | {"learning_rate": rate})
+            for rate in (0.001, 0.0011)
+        ]
         peer = MLPClassifier(
             (64, 64), batch_size=batch, max_iter=epochs, n_iter_no_change=epochs, alpha=0
         )
@@ -162,7 +165,7 @@ def networks() -> None:
             os.environ["JAX_COMPILATION_CACHE_DIR"] = empty
             processes.stop_idle()
             contest.ours([ModelOptions(family="mlp", settings={"layers": [2], "epochs": 1})])
-            first, again = (seconds(partial(contest.ours, [model])) for _ in range(2))
+            first, again = (seconds(partial(contest.ours, [it])) for it in models)
         other = seconds(partial(contest.theirs, [(peer, {})]))
         rows.append(
             [
