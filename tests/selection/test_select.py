@@ -177,8 +177,8 @@ def test_rows_that_judged_the_halving_do_not_count():
 
 def test_a_subsample_keeps_rare_rows_and_the_shares():
     labels = (np.arange(200_000) % 1000 == 0).astype(int)
-    subsampled = out_of_fold([np.zeros((200_000, 2))], labels).subsampled(0)
-    assert len(subsampled.labels) < 70_000
+    subsampled = out_of_fold([np.zeros((200_000, 2))], labels).subsampled(50_000, 0)
+    assert len(subsampled.labels) < 60_000
     assert subsampled.labels.sum() == 200
     assert np.average(subsampled.labels, weights=subsampled.weights) == pytest.approx(
         0.001, rel=0.03

@@ -38,6 +38,12 @@ def test_a_small_table_is_repeated_only_if_that_is_cheap(width, repeats):
     assert planning.make_plan(dataset, RunOptions(), 0).folds.repeats == repeats
 
 
+def test_a_short_time_limit_judges_on_a_sample_but_answers_for_every_row():
+    run = tepal.compare(blobs(12_000), "label", models="lda", time_limit=5)
+    assert len(run.out_of_fold) == 12_000
+    assert run.record.comparisons[0].diagnostics.scored_rows == pytest.approx(5000, abs=3)
+
+
 def test_a_vast_table_is_validated_once_unless_a_class_is_rare(monkeypatch, tmp_path):
     limits = {"_MANY_ROWS": 600, "_MANY_GROUPS": 600, "_MANY_OF_A_CLASS": 100}
     for name, value in (limits | {"_MOST_SPLIT_ROWS": 300}).items():

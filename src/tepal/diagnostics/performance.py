@@ -21,7 +21,7 @@ from tepal.record.diagnostics import (
 from tepal.selection.ensemble import Ensemble
 from tepal.training.final import FinalModel
 
-_MOST_ROWS, _MOST_CELLS = 50_000, 1_000_000
+_MOST_CELLS = 1_000_000
 _BLOCK_ROWS = 4000
 _FINEST_POINTS = 400
 _POINTS_IN_A_CHART, _POINTS_IN_A_CURVE = 700, 90
@@ -39,7 +39,8 @@ class Predictions:
 
 
 def scored_places(final: FinalModel) -> Ints:
-    return final.places(min(_MOST_ROWS, _MOST_CELLS // final.plan.shape.classes))
+    shape = final.plan.shape
+    return final.places(min(shape.judged_rows, _MOST_CELLS // shape.classes))
 
 
 def predictions_of(final: FinalModel, ensemble: Ensemble, places: Ints) -> Predictions:

@@ -19,6 +19,7 @@ from tepal.startup import NETWORKS, SCIKIT_LEARN, load
 
 # The settings that every family has, as they concern its inputs.
 PREPARATION = {"scale": choice(True, False, "robust"), "curve": choice(False, *CURVE_FORMS)}
+MOST_JUDGED_ROWS = 50_000
 _VOTE_FLOOR = 2e-3  # no votes for a class does not make it impossible
 
 
@@ -33,6 +34,7 @@ class Shape:
     has_text: bool = False
     has_curve: bool = False
     is_hurried: bool = False  # the time limit is short for so many cells
+    judged_rows: int = MOST_JUDGED_ROWS  # of the held-out ones, to compare and chart models on
     is_one_of_many: bool = False  # the family was not asked for, so it gets only what pays
 
     @property

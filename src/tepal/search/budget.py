@@ -1,8 +1,12 @@
 """Under a time limit, choose which of the promoted fits go on, and on how many rows."""
 
+import timeit
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from math import ceil
+
+import numpy as np
 
 from tepal.execution.memory import FEWEST_SAMPLED_ROWS
 from tepal.families.base import Shape
@@ -17,9 +21,19 @@ _TRIFLE_SECONDS = 0.2  # always allowed, so that the cheapest models run
 _SAFETY = 0.75  # the share of the time that is planned for, since the estimates are rough
 
 
+@cache
+def _small_sum_seconds() -> float:
+    """This machine's pace at the many small steps that close a run. Machines differ threefold."""
+    values = np.arange(200.0)
+    return min(timeit.repeat(lambda: np.exp(-values).sum(), number=100, repeat=7)) / 100
+
+
 def closing_seconds(shape: Shape) -> float:
     """Roughly what must follow the last fit: choosing, saving and the report."""
-    return 0.9 + 1e-6 * shape.rows * (shape.classes + 2)
+    sums = (
+        300_000 + 12 * min(shape.rows, shape.judged_rows) + 0.2 * shape.rows * (shape.classes + 2)
+    )
+    return sums * _small_sum_seconds()
 
 
 @dataclass(frozen=True)

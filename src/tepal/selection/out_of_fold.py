@@ -8,7 +8,6 @@ import numpy as np
 from tepal.arrays import Bools, Floats
 from tepal.scoring.resampling import HeldOutRows
 
-_MOST_ROWS = 60_000
 _MOST_CELLS = 400_000
 
 
@@ -21,9 +20,9 @@ class OutOfFold(HeldOutRows):
     def classes(self) -> int:
         return int(next(iter(self.log_proba.values())).shape[2])
 
-    def subsampled(self, seed: int) -> "OutOfFold":
+    def subsampled(self, most_rows: int, seed: int) -> "OutOfFold":
         """A sample that is quick to judge. Rare classes keep their rows; weights restore shares."""
-        budget = min(_MOST_ROWS, max(_MOST_CELLS // self.classes, 5000)) // len(self.folds)
+        budget = min(most_rows, max(_MOST_CELLS // self.classes, 5000)) // len(self.folds)
         if len(self.labels) <= budget:
             return self
         counts = np.bincount(self.labels)

@@ -73,7 +73,6 @@ def select(
     The winner is the first of `favoured` that ties with the best of `eligible`, and is neither far
     behind that nor behind the baseline; or else that best.
     """
-    out_of_fold = out_of_fold.subsampled(seed)
     tuner = make_tuner(out_of_fold, models, configs, objective)
     bootstrap, names = Bootstrap(out_of_fold, tuner, seed), tuner.names
     weights, estimates = bootstrap.weights, bootstrap.estimates(bootstrap.scores)

@@ -26,7 +26,6 @@ from tepal.training.plan import Plan
 from tepal.training.refit import NotSaved, refit
 from tepal.training.select import select_model
 
-_MOST_SCORED_ROWS = 50_000
 _TRIAL_ROWS = 2000
 _MIXTURE_CELLS, _MIXTURE_ROWS = 500_000, (200, 4000)
 
@@ -60,7 +59,7 @@ class FinalModel:
 
     def cross_validated(self, ensemble: Ensemble) -> Metrics:
         """Of a fixed ensemble, with no correction for having chosen it."""
-        places = self.places(_MOST_SCORED_ROWS)
+        places = self.places(self.plan.shape.judged_rows)
         by_repeat = self.out_of_fold(ensemble, places)
         rows = np.tile(self.plan.folds.rows[places], len(by_repeat))
         return self.metrics_on(rows, np.vstack(list(by_repeat)), ensemble)

@@ -12,7 +12,7 @@ from tepal.data.dataset import Dataset
 from tepal.decision.aim import aim_of, positive_of
 from tepal.errors import InputError
 from tepal.execution.jobs import TrainingData
-from tepal.families.base import Shape
+from tepal.families.base import MOST_JUDGED_ROWS, Shape
 from tepal.mentions import option
 from tepal.options import RunOptions
 from tepal.preprocessing.curve import curve_in
@@ -27,6 +27,7 @@ _FIVE_FOLDS_UP_TO = {"quick": 500, "normal": 2000, "thorough": 10_000}  # rows
 _ONE_MORE_REPEAT_BELOW = {"quick": (), "normal": (200,), "thorough": (250, 750, 2000)}
 _MOST_REPEATED_CELLS = 5000  # at normal effort
 _CELLS_A_SECOND = 20_000  # that a full search gets through, roughly
+_JUDGED_A_SECOND, _FEWEST_JUDGED = 1000, 5000  # rows, so that judging leaves time to train
 # With this many rows, groups and rows of each class, one split says as much as several folds.
 _MANY_ROWS, _MANY_GROUPS, _MANY_OF_A_CLASS = 300_000, 10_000, 1000
 _MOST_SPLIT_ROWS = 400_000
@@ -175,8 +176,17 @@ def make_plan(dataset: Dataset, options: RunOptions, seed: int) -> Plan:
     classes, has_text = len(schema.classes), any(it.kind == "text" for it in schema.columns)
     curve = () if options.max_inputs else curve_in(dataset.values, schema.columns)
     width = encoded_width(schema.columns, classes)
-    is_hurried = len(train) * width > _CELLS_A_SECOND * (options.time_limit or np.inf)
-    shape = Shape(len(train), width, classes, options.effort, has_text, bool(curve), is_hurried)
+    seconds = options.time_limit or np.inf
+    shape = Shape(
+        len(train),
+        width,
+        classes,
+        options.effort,
+        has_text,
+        has_curve=bool(curve),
+        is_hurried=len(train) * width > _CELLS_A_SECOND * seconds,
+        judged_rows=int(np.clip(_JUDGED_A_SECOND * seconds, _FEWEST_JUDGED, MOST_JUDGED_ROWS)),
+    )
     counts = np.bincount(dataset.labels[used], minlength=classes).tolist()
     aim_of(options, schema.classes, counts)  # so that a wrong one costs no training
     positive = positive_of(options.positive, schema.classes, counts)

@@ -97,7 +97,7 @@ def select_model(plan: Plan, found: SearchResult, unsaveable: Mapping[str, Reaso
     # Among ties the top score is mostly luck, and stacking is the steadiest choice.
     stacks = [each.name for each in ensembles if each.kind == "stacking" and each.name in eligible]
     return select(
-        out_of_fold_of(plan, found),
+        out_of_fold_of(plan, found).subsampled(plan.shape.judged_rows, plan.seed),
         models,
         ensembles,
         plan.objective,
