@@ -1,13 +1,14 @@
 """Run a peer in its own environment."""
 
 import json
+import os
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
 from harness import SHARED, WORK, Split, measure
 
+PYTHON = "3.11"  # the last that every peer supports
 REQUIREMENTS = {
     "autogluon": ["torch==2.13.0", "autogluon.tabular[lightgbm,xgboost,catboost,fastai]==1.6.3"],
     "pycaret": ["pycaret==3.3.2", "six"],
@@ -21,8 +22,10 @@ def python_of(peer: str) -> Path:
     tool = peer.partition("-")[0]
     python = WORK / "envs" / tool / "bin/python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[tool]], check=True)
+        uv = os.environ.get("UV", "uv")
+        subprocess.run([uv, "venv", "-q", "--python", PYTHON, python.parents[1]], check=True)
+        install = [uv, "pip", "install", "-q", "--no-config", "--compile-bytecode", "-p", python]
+        subprocess.run([*install, *REQUIREMENTS[tool]], check=True)
     return python
 
 

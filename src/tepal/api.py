@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from tepal.decision.costs import read_costs
 from tepal.errors import InputError, warn
@@ -25,7 +25,6 @@ from tepal.store.origin import Origins
 Folder = str | os.PathLike[str]
 Names = str | Sequence[str | int]
 ByColumn = Mapping[Any, Any]
-_Result = TypeVar("_Result", bound=Exploration)
 
 
 def compare(
@@ -337,7 +336,7 @@ def _destination(
     return Destination(expanded(out), overwrite, copy_table)
 
 
-def _warned(result: _Result) -> _Result:
+def _warned[Result: Exploration](result: Result) -> Result:
     for finding in result.record.findings:
         if finding.serious or (finding.kind == "stores_rows" and result.folder):
             warn(finding.message)

@@ -36,5 +36,5 @@ class Finding:
     message: str
     serious: bool = False  # shown beside the verdict, and raised as a `TepalWarning`
 
-    def spelled(self, style: Style | None = None) -> "Finding":
+    def spelled(self, style: Style | None = None) -> Finding:
         return replace(self, message=spell(self.message, style))

@@ -120,7 +120,7 @@ def placements(labels: Ints, probabilities: Floats, weights: Floats) -> Floats:
             continue
         order = np.argsort(probabilities[code, ~own])
         others = probabilities[code, ~own][order]
-        below = np.append(0, np.cumsum(weights[~own][order]))
+        below = np.cumulative_sum(weights[~own][order], dtype=float, include_initial=True)
         sides = (np.searchsorted(others, probabilities[code, own], side) for side in _SIDES)
         placed[own] = sum(below[side] for side in sides) / (2 * below[-1])
     return placed

@@ -6,7 +6,7 @@ A field with a `help` text is also a flag. This file imports nothing heavy, sinc
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from tepal.errors import InputError, unknown
 from tepal.mentions import as_flag, option
@@ -44,7 +44,6 @@ StudyChart = Literal[
     "overfitting",
 ]
 
-_Options = TypeVar("_Options")
 _METRIC_SPELLINGS = {"logloss": "log_loss", "auc": "roc_auc", "matthews": "mcc"}
 _SCALES = 'true, false or "robust"'
 
@@ -332,9 +331,7 @@ def parse_study(entries: Mapping[str, Any], *, as_options: bool = False) -> Stud
     return study
 
 
-def _parse(
-    kind: type[_Options], entries: Mapping[str, Any], path: str, as_options: bool
-) -> _Options:
+def _parse[Kind](kind: type[Kind], entries: Mapping[str, Any], path: str, as_options: bool) -> Kind:
     definitions = {each.name: each for each in fields(kind)}  # type: ignore[arg-type]
     required = [key for key, each in definitions.items() if default_of(each) is MISSING]
     parsed = {}

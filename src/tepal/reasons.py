@@ -20,7 +20,7 @@ class Failed:
     kind: Literal["failed"] = "failed"
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failed":
+    def of(cls, error: BaseException) -> Failed:
         return cls(" ".join(str(error).split())[:300] or type(error).__name__)
 
     def __str__(self) -> str:

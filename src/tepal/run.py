@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _frame(data: Any) -> "pd.DataFrame":
+def _frame(data: Any) -> pd.DataFrame:
     import pandas as pd  # only here, since it adds a quarter of a second to a command
 
     return pd.DataFrame(data)
@@ -170,7 +170,7 @@ class Run(Exploration):
         return figures_of(self._first.expected_in_blocks or {}) or None
 
     @property
-    def leaderboard(self) -> "pd.DataFrame":
+    def leaderboard(self) -> pd.DataFrame:
         """A row for each family's best setting and each ensemble, best first."""
         return _frame(leaderboard_rows(self._first))
 
@@ -180,22 +180,22 @@ class Run(Exploration):
         return candidate_rows(self._first)
 
     @property
-    def cv_results(self) -> "pd.DataFrame":
+    def cv_results(self) -> pd.DataFrame:
         """`candidates` as a frame."""
         return _frame(self.candidates)
 
     @property
-    def out_of_fold(self) -> "pd.DataFrame":
+    def out_of_fold(self) -> pd.DataFrame:
         """The chosen model's held-out prediction for each `row` and `repeat`."""
         return self._rows(out_of_fold_columns(self._first))
 
     @property
-    def hard_rows(self) -> "pd.DataFrame":
+    def hard_rows(self) -> pd.DataFrame:
         """Every row that looks unlike its class (`kind` "hard"), then every "unsure" one."""
         return self._rows(hard_row_columns(self._first))
 
     @property
-    def coefficients(self) -> "pd.DataFrame | None":
+    def coefficients(self) -> pd.DataFrame | None:
         """A linear model's log-odds `coefficient` and `odds_ratio` for each `input` and `term`.
 
         They are in the table's own units, for `class` as `against` another. None for other models.
@@ -217,7 +217,7 @@ class Run(Exploration):
         precision: float | str | None = None,
         threshold: float | str | None = None,
         positive: str | int | None = None,
-    ) -> "Run":
+    ) -> Run:
         """The same run at another operating point. Trains nothing, and writes nothing.
 
         Parameters
@@ -245,12 +245,12 @@ class Run(Exploration):
                 warn(finding.message)
         return Run(record, self._origins, None, Model(archive))
 
-    def _rows(self, columns: dict[str, Any]) -> "pd.DataFrame":
+    def _rows(self, columns: dict[str, Any]) -> pd.DataFrame:
         classes = self.model.classes_
         return _frame(columns | {name: classes[columns[name]] for name in ("class", "predicted")})
 
     @property
-    def importances(self) -> "pd.DataFrame | None":
+    def importances(self) -> pd.DataFrame | None:
         """Permutation `importance` by `input`, largest first; None if it was not computed.
 
         It is the rise in log loss when the input is shuffled, between `low` and `high`.
@@ -263,7 +263,7 @@ class Run(Exploration):
         return frame.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
     @property
-    def learning_curve(self) -> "pd.DataFrame | None":
+    def learning_curve(self) -> pd.DataFrame | None:
         """The `score` in `metric` by training `rows`, between `low` and `high`; or None."""
         curve = self._chosen and self._chosen.learning_curve
         if not isinstance(curve, LearningCurve):

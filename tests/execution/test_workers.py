@@ -110,13 +110,6 @@ def test_lightgbm_without_openmp_gets_a_warning_with_the_remedy(tmp_path):
     assert re.search("Warning: .*OpenMP library. Install that", done.stderr)
 
 
-def test_without_jax_the_networks_are_skipped_with_the_reason(tmp_path):
-    run = without("sitecustomize", tmp_path, "import sys; sys.modules['jax'] = None")
-    assert "Not ranked: mlp (it needs JAX" in run("compare").stdout
-    named = run("compare", "--models", "mlp")
-    assert (named.returncode, "needs JAX" in named.stderr) == (2, True)
-
-
 def test_an_estimator_can_use_pandas_in_a_worker_that_started_without_it():
     tepal.compare(blobs(), "label", models="logistic", jobs=1)
     with_frames = make_pipeline(

@@ -63,7 +63,7 @@ def _number(value: Any, form: str) -> str:
     return "n/a" if value is None else format(value, form)
 
 
-def _leaderboard(run: "Comparison") -> Table:
+def _leaderboard(run: Comparison) -> Table:
     from tepal.metrics import TITLES
     from tepal.report.summary import lead_metric, mark_of, saved_first
     from tepal.report.wording import score
@@ -79,7 +79,7 @@ def _leaderboard(run: "Comparison") -> Table:
     return table
 
 
-def _figures(figures: "dict[str, Figure]") -> Table:
+def _figures(figures: dict[str, Figure]) -> Table:
     table = _table("figure", "published", "ours", "range over seeds", numeric=range(1, 4))
     for name, figure in figures.items():
         form = "," if isinstance(figure.value, int) else ".3f"
@@ -89,7 +89,7 @@ def _figures(figures: "dict[str, Figure]") -> Table:
     return table
 
 
-def _show_comparison(out: Console, record: "Record") -> None:
+def _show_comparison(out: Console, record: Record) -> None:
     from tepal.report.summary import leaderboard_key
 
     run = record.comparisons[0]
@@ -103,7 +103,7 @@ def _show_comparison(out: Console, record: "Record") -> None:
     _show_verdict(out, run)
 
 
-def _show_verdict(out: Console, run: "Comparison") -> None:
+def _show_verdict(out: Console, run: Comparison) -> None:
     from tepal.report.summary import further_sentences, verdict_sentence
 
     out.print(_text(verdict_sentence(run), "bold"))
@@ -111,13 +111,13 @@ def _show_verdict(out: Console, run: "Comparison") -> None:
         out.print(_text(sentence))
 
 
-def show_decision(record: "Record", folder: Path) -> None:
+def show_decision(record: Record, folder: Path) -> None:
     out = Console(soft_wrap=True)
     _show_verdict(out, record.comparisons[0])
     _show_ending(out, record, folder)
 
 
-def show(record: "Record", folder: Path) -> None:
+def show(record: Record, folder: Path) -> None:
     from tepal.report.summary import table_sentence
 
     out = Console(soft_wrap=True)
@@ -130,7 +130,7 @@ def show(record: "Record", folder: Path) -> None:
     _show_ending(out, record, folder)
 
 
-def _show_ending(out: Console, record: "Record", folder: Path) -> None:
+def _show_ending(out: Console, record: Record, folder: Path) -> None:
     from tepal.store.folder import earlier_files
 
     warnings = Console(stderr=True, soft_wrap=True)

@@ -4,14 +4,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import Field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Option
 
 from tepal.mentions import as_flag
 from tepal.options import as_share, default_of
-
-_Command = TypeVar("_Command", bound=Callable[..., None])
 
 # Any other option is typed as text, and the Python interface reads that.
 _TYPED_AS: dict[Any, Any] = {
@@ -37,10 +35,12 @@ def _parameter(definition: Field[Any]) -> inspect.Parameter:
     )
 
 
-def with_flags(definitions: Sequence[Field[Any]]) -> Callable[[_Command], _Command]:
+def with_flags[Command: Callable[..., None]](
+    definitions: Sequence[Field[Any]],
+) -> Callable[[Command], Command]:
     """Stand these flags in the place of a command's `**options`."""
 
-    def decorate(command: _Command) -> _Command:
+    def decorate(command: Command) -> Command:
         argument, *own, _ = inspect.signature(command).parameters.values()
         parameters = [argument, *map(_parameter, definitions), *own]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

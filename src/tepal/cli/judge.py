@@ -63,7 +63,10 @@ def _show(result: dict[str, Any], as_json: bool, lines: list[str]) -> None:
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [list(map(printable, row)) for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in cells]
+    return [
+        "  ".join([name.ljust(first), *map(str.rjust, rest, widths, strict=True)])
+        for name, *rest in cells
+    ]
 
 
 def _scores(result: dict[str, Any]) -> list[str]:

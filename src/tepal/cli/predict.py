@@ -28,7 +28,7 @@ Overwrite = Annotated[
 ]
 
 
-def open_model(model: Path) -> "tepal.Model":
+def open_model(model: Path) -> tepal.Model:
     load("tepal.model.predictor")
     return tepal.load(model)
 

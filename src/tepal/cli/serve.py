@@ -74,7 +74,7 @@ def export(
         tell(f"Warning: {rows_warning(saved.manifest.holds_rows)}")
 
 
-def _iris_model() -> "Model":
+def _iris_model() -> Model:
     from tepal.cli.display import progress_bar
     from tepal.execution.processes import stop_idle
 
@@ -84,7 +84,7 @@ def _iris_model() -> "Model":
     return model
 
 
-def _pictures(folder: Path | None, model: "Model") -> dict[int, Path]:
+def _pictures(folder: Path | None, model: Model) -> dict[int, Path]:
     from tepal.serve.pictures import find_pictures
     from tepal.wording import named
 

@@ -54,7 +54,7 @@ def _open(report: Path) -> None:
     webbrowser.open(report.resolve().as_uri())
 
 
-def _finish(work: Callable[["Listener"], "Exploration"], open_report: bool) -> None:
+def _finish(work: Callable[[Listener], Exploration], open_report: bool) -> None:
     from tepal.cli.display import progress_bar, show
 
     load("tepal.api")

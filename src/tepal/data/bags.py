@@ -22,7 +22,7 @@ class Ragged:
     items: Ints
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[int]]) -> "Ragged":
+    def of(cls, rows: Iterable[Sequence[int]]) -> Ragged:
         sizes: list[int] = []
         items: list[int] = []
         for row in rows:
@@ -37,14 +37,14 @@ class Ragged:
 
     def totals(self, values: Ints | Bools) -> Ints:
         """For each row, the sum of one value for each of its items."""
-        return np.diff(np.concatenate([[0], np.cumsum(values)])[self.starts])
+        return np.asarray(np.diff(np.concatenate([[0], np.cumsum(values)])[self.starts]))
 
-    def take(self, rows: Ints) -> "Ragged":
+    def take(self, rows: Ints) -> Ragged:
         sizes = self.sizes[rows]
         shifts = np.repeat(self.starts[rows] - (np.cumsum(sizes) - sizes), sizes)
         return Ragged(sizes, self.items[shifts + np.arange(len(shifts))])
 
-    def renumbered(self, numbers: Ints) -> "Ragged":
+    def renumbered(self, numbers: Ints) -> Ragged:
         """Without the items whose new number is negative."""
         items = numbers[self.items].astype(np.int32)
         return Ragged(self.totals(items >= 0), items[items >= 0])

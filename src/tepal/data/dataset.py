@@ -36,7 +36,7 @@ class Dataset:
     dropped: dict[str, str] = field(default_factory=dict)  # column: reason
     findings: tuple[Finding, ...] = ()
 
-    def with_inputs(self, kept: Ints) -> "Dataset":
+    def with_inputs(self, kept: Ints) -> Dataset:
         columns = tuple(self.schema.columns[at] for at in kept)
         return replace(
             self,

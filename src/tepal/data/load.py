@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,9 +33,6 @@ from tepal.io.read import Table, read_table
 from tepal.io.words import clean
 from tepal.mentions import option
 from tepal.wording import counted, listed, named, quoted
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 _DECIMALS = {None: None, "point": ".", "comma": ","}
 _DAY_FIRST = {None: None, "day-first": True, "month-first": False}
@@ -151,7 +148,7 @@ def load_dataset(
 
     steering = {role: typed_at(at) for role, at in roles.items() if role != "group"}
 
-    def steered(role: str, read: Callable[[TypedColumn, Ints], _Result]) -> _Result | None:
+    def steered[Result](role: str, read: Callable[[TypedColumn, Ints], Result]) -> Result | None:
         return read(steering[role], row_numbers) if role in steering else None
 
     subjects = structure.subjects
@@ -209,7 +206,9 @@ def load_dataset(
     )
 
 
-def _each(work: Callable[[_Item], _Result], items: Iterable[_Item], rows: int) -> list[_Result]:
+def _each[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], rows: int
+) -> list[Result]:
     """On long columns Arrow and NumPy release the interpreter, so threads pay."""
     if rows < _MANY_ROWS:
         return [work(item) for item in items]

@@ -112,7 +112,7 @@ class Schema:
         return joined_marks(self.missing, column.missing)
 
     @cached_property
-    def expected_columns(self) -> "ExpectedColumns":
+    def expected_columns(self) -> ExpectedColumns:
         from tepal.io.table import ExpectedColumns
 
         names = tuple(column.name for column in self.columns)
@@ -125,7 +125,7 @@ class Schema:
 def _is_zone(zone: str) -> bool:
     try:
         return bool(re.fullmatch(r"|[+-]\d\d:\d\d", zone) or ZoneInfo(zone))
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         return False
 
 

@@ -30,7 +30,7 @@ def _flags(typed: TypedColumn, rows: Ints) -> tuple[Floats, float]:
     flags = np.zeros((len(common), len(rows)))
     for own, places in zip(flags, common, strict=True):
         own[places] = 1
-    return flags, float(flags.any(0).sum() / max(np.isfinite(codes).sum(), 1))
+    return flags, float(flags.any(0).sum() / max(int(np.isfinite(codes).sum()), 1))
 
 
 def _tells_of_class(flags: Floats, labels: Ints) -> bool:

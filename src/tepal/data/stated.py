@@ -20,7 +20,7 @@ class Stated:
     marks: dict[int | None, tuple[str, ...]]  # under None, those for every column
 
     @classmethod
-    def of(cls, table: Table, kinds: Sequence[str], missing: Sequence[str] | None) -> "Stated":
+    def of(cls, table: Table, kinds: Sequence[str], missing: Sequence[str] | None) -> Stated:
         marks: dict[int | None, tuple[str, ...]] = {None: ()} if missing == [] else {}
         for at, mark in _assignments(table, missing or (), "missing"):
             marks[at] = (*marks.get(at, ()), clean(mark))

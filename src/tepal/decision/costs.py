@@ -129,7 +129,7 @@ def _by_class(costs: Mapping[str, Any], classes: Sequence[str]) -> Floats:
     matrix = np.where(np.eye(len(classes)), 0.0, np.nan)
     for true, own in costs.items():
         matrix[code_of(true), list(map(code_of, own))] = list(own.values())
-    for row, column in np.argwhere(np.isnan(matrix))[:1]:
+    for row, column in np.argwhere(np.isnan(matrix))[:1].tolist():
         raise InputError(
             f"{option('cost')} has nothing for {quoted(classes[row])} taken for "
             f"{quoted(classes[column])}. Give a row for each true class and a column for each "

@@ -36,7 +36,7 @@ class Ranking:
         self._ends = np.flatnonzero(np.diff(scores, append=-1))
         self._positive, self._repeats = positive, len(rows.folds)
         steps = np.concatenate([[1.0], scores[self._ends], [0.0]])
-        self.thresholds: Floats = np.append((steps[:-2] + steps[1:-1]) / 2, 0.0)
+        self.thresholds: Floats = np.append((steps[:-2] + steps[1:-1]) / 2, [0.0])
         self._scores = steps[1:-1]
 
     def place_of(self, threshold: float) -> int:
@@ -46,7 +46,7 @@ class Ranking:
     def tally(self, weights: Floats) -> Tally:
         ordered = weights[self._order].astype(float)
         parts = (ordered * self._is_positive, ordered * ~self._is_positive)
-        return Tally(*(np.append(0, np.cumsum(each)[self._ends]) for each in parts))
+        return Tally(*(np.append([0], np.cumsum(each)[self._ends]) for each in parts))
 
     def threshold(self, aim: Aim, weights: Floats, tilt: Floats) -> tuple[float, bool]:
         """Also whether these rows bear the target out."""

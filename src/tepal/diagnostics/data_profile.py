@@ -1,6 +1,7 @@
 """The data profile: summaries, distributions and a few rows of the table."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,9 @@ def _outliers(table: DataSample, are_dropped: bool) -> Outliers:
     flags = table.dataset.outliers
     counts, kept = flags.sum(0), ~flags[table.rows].any(1)
     worst = sorted(table.measures, key=lambda measure: -counts[measure.index])[:_MOST_PANELS]
-    stages = {"Before": slice(None), "After": kept} if are_dropped else {"All rows": slice(None)}
+    stages: dict[str, Any] = (
+        {"Before": slice(None), "After": kept} if are_dropped else {"All rows": slice(None)}
+    )
     plots = []
     for measure in sorted(worst, key=lambda measure: measure.index):
         boxes = (box(name, table.values[rows, measure.index]) for name, rows in stages.items())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -37,11 +37,10 @@ from tepal.search.budget import closing_seconds
 from tepal.search.folds import sample
 from tepal.training.final import FinalModel
 
-_Result = TypeVar("_Result")
 _PLANE_POINTS = 300
 
 
-def _attempt(work: Callable[[], _Result]) -> _Result | Failed:
+def _attempt[Result](work: Callable[[], Result]) -> Result | Failed:
     try:
         with threadpool_limits(1):  # on products this small, threads cost more than they save
             return work()

@@ -53,7 +53,7 @@ def predictions_of(final: FinalModel, ensemble: Ensemble, places: Ints) -> Predi
 
 def _curve(x: Floats, y: Floats, area: float, points: int) -> Curve:
     """With at most that many points, which keep its shape (after Visvalingam)."""
-    way = np.append(0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
+    way = np.append([0], np.cumsum(np.hypot(np.diff(x), np.diff(y))))
     evenly = np.searchsorted(way, np.linspace(0, way[-1], _FINEST_POINTS)).clip(0, len(way) - 1)
     kept = np.union1d(evenly, [len(way) - 1])
     while (excess := len(kept) - points) > 0:
@@ -68,7 +68,7 @@ def _class_curves(held_out: Predictions, code: int, roc_area: float, points: int
     ends = np.flatnonzero(np.diff(held_out.probabilities[order, code], append=-1))
     hits = np.cumsum(held_out.labels[order] == code)[ends]
     precision = hits / (ends + 1)
-    false_rate, recall = (np.append(0, each / each[-1]) for each in (ends + 1 - hits, hits))
+    false_rate, recall = (np.append([0], each / each[-1]) for each in (ends + 1 - hits, hits))
     average_precision = float(np.diff(recall) @ precision)
     return ClassCurves(
         _curve(false_rate, recall, roc_area, points),

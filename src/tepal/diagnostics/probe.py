@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,12 @@ from tepal.search.candidates import Candidate
 from tepal.search.fits import FitRequest, Fits, fit_all
 
 _SHORTEST_WORTHWHILE = 0.3  # seconds
-_Answer = TypeVar("_Answer", covariant=True)
 
 
 @dataclass(frozen=True)
-class Probe(Generic[_Answer]):
+class Probe[Answer]:
     requests: list[FitRequest]
-    read: Callable[[Fits], _Answer]
+    read: Callable[[Fits], Answer]
 
 
 def _only_used_rows(

@@ -22,13 +22,13 @@ class ValidationRows:
     weights: Floats  # they add up to 1
     groups: Ints
 
-    def balanced(self) -> "ValidationRows":
+    def balanced(self) -> ValidationRows:
         weights = self.weights / np.bincount(self.labels, self.weights)[self.labels]
         return replace(self, weights=weights / weights.sum())
 
     def mean(self, values: Floats) -> Floats:
         """For each leading index of `values`, whose last axis is `rows`."""
-        return values @ self.weights
+        return np.asarray(values @ self.weights)
 
     def standard_error(self, values: Floats) -> Floats:
         """The rows of a group err together."""
@@ -40,7 +40,7 @@ class ValidationRows:
 def _keeping_rare_classes(rows: Ints, labels: Ints, most: int, seed: int) -> tuple[Ints, Floats]:
     """A sample with as many rows of each class as room allows, and how many each stands for."""
     counts = np.bincount(labels[rows])
-    caps = np.arange(1, min(counts.max(), most) + 1)
+    caps = np.arange(1, min(int(counts.max()), most) + 1)
     cap = int(caps[np.minimum(caps[:, None], counts).sum(1) <= most].max(initial=1))
     order = np.random.default_rng([seed, 6]).permutation(rows)
     kept = np.sort(

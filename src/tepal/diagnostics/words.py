@@ -31,7 +31,7 @@ class Words:
     labels: Ints
 
     @classmethod
-    def of(cls, column: Column, bags: Bags, codes: Floats, labels: Ints) -> "Words":
+    def of(cls, column: Column, bags: Bags, codes: Floats, labels: Ints) -> Words:
         names = column.terms or column.levels
         whole = np.flatnonzero(~column.grams) if column.terms else np.arange(len(names))
         counts = TermCounts.of(bags, len(names)).at(cells_of(codes)).of_terms(whole)

@@ -10,7 +10,7 @@ from typing import IO, Any
 from tepal.startup import be_frugal, load
 
 
-def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes]") -> None:
+def _listen(pipe: IO[bytes], requests: queue.SimpleQueue[bytes]) -> None:
     try:
         while True:
             requests.put(pickle.load(pipe))

@@ -43,7 +43,7 @@ def _ask(process: processes.Process, data: TrainingData, job: Job) -> JobResult 
             process.holds = data
         process.send(job)
         result: JobResult = process.receive()
-    except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+    except EOFError, OSError, ValueError, pickle.UnpicklingError:
         return None
     return result
 

@@ -33,8 +33,8 @@ class _Kernel:
             exponents *= -self.gamma
             return np.exp(exponents, out=exponents)
         if self.name == "linear":
-            return x @ stored.T
-        inner = x @ (self.gamma * stored.T) + self.coef0
+            return np.asarray(x @ stored.T)
+        inner: Floats = x @ (self.gamma * stored.T) + self.coef0
         return np.tanh(inner) if self.name == "sigmoid" else inner**self.degree
 
     def graph(self, graph: Graph, x: str, stored: Floats) -> str:

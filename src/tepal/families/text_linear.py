@@ -40,7 +40,9 @@ class _TextLinear:
         ]
         return [
             self._all_classes(
-                dense @ weights[:-1] + weights[-1] + sum(map(projected, counts, tables))
+                dense @ weights[:-1]
+                + weights[-1]
+                + sum(map(projected, counts, tables, strict=True))
             )
             for weights, tables in self.maps
         ]

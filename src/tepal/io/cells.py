@@ -6,7 +6,7 @@ these go through buffers.
 
 import datetime
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from tepal.arrays import Bools, Floats, Ints
 
-Cells: TypeAlias = Any  # an Arrow array, often chunked
+type Cells = Any  # an Arrow array, often chunked
 
 
 def cell_text(value: object) -> str:

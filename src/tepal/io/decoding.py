@@ -32,7 +32,7 @@ def encoding_of(file: IO[bytes], asked: str | None) -> str:
     if asked:
         try:
             "".encode(asked)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(
                 f"Unknown encoding '{asked}'. Give {option('encoding')} a name such as utf-8, "
                 "utf-16, cp1252 or shift_jis."

@@ -103,7 +103,7 @@ def _arrow(values: Any) -> Cells:
             return text_array(list(map(cell_text, values)))  # Arrow would force one kind on all
         try:
             values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):  # of mixed types
+        except pa.ArrowException, OverflowError, TypeError, UnicodeError:  # of mixed types
             values = text_array(list(map(cell_text, values)))
     return values
 

@@ -145,7 +145,7 @@ def _table_of(name: str, first_line: int, rows: _Sheet, hints: Hints) -> Table:
     table = without_footer(
         without_empty_rows(table, keeps_gaps=bool(hints.expected) and width == 1)
     )
-    return replace(table, columns=tuple(map(_as_stored, table.columns, stored)))
+    return replace(table, columns=tuple(map(_as_stored, table.columns, stored, strict=True)))
 
 
 def _as_stored(cells: Cells, stored: Sequence[Any]) -> Cells:

@@ -114,7 +114,7 @@ def _subgroups(cells: list[str]) -> dict[str, Ints]:
     codes, names = levels.codes, list(levels.names)
     numbers = read_numbers(text_array(names)).values
     if len(names) > _MOST_NUMBERS and np.isfinite(numbers).all():
-        values = np.append(numbers, np.nan)[codes]
+        values = np.append(numbers, [np.nan])[codes]
         codes, spans = quarters(values)
         names = [f"{low:.12g} to {high:.12g}" for low, high in spans]
     elif len(names) > _MOST_GROUPS:

@@ -73,7 +73,7 @@ class Graph:
     def branch(
         self,
         condition: str,
-        then: Callable[["Graph"], list[str]],
+        then: Callable[[Graph], list[str]],
         otherwise: Sequence[str | ArrayLike],
     ) -> list[str]:
         """The nodes that `then` adds run only if `condition` holds."""
@@ -85,7 +85,7 @@ class Graph:
             len(otherwise), "If", condition, then_branch=then_branch, else_branch=else_branch
         )
 
-    def join(self, other: "Graph") -> None:
+    def join(self, other: Graph) -> None:
         self.nodes += other.nodes
         self.constants |= other.constants
 

@@ -49,7 +49,7 @@ class Manifest:
         return dict(msgspec.to_builtins(entries | {"schema": self.schema.to_json()}))
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Manifest":
+    def from_json(cls, saved: dict[str, Any]) -> Manifest:
         """Raises KeyError, TypeError or ValueError if `saved` is no manifest."""
         manifest = msgspec.convert(saved | {"schema": {"format": 1} | saved["schema"]}, cls)
         if fault := manifest._fault():

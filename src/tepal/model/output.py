@@ -90,7 +90,9 @@ class Output:
                 f"{self.schema.columns[at].name} {value} ({round(effects[row, at], 3) + 0.0:+.3f})"
             )
 
-        texts = [list(map(reason, range(len(table)), own.tolist())) for own in leading.T]
+        texts = [
+            list(map(reason, range(len(table)), own.tolist(), strict=True)) for own in leading.T
+        ]
         return texts + [[""] * len(table)] * (self.reasons - len(texts))
 
     def _chosen(self, table: Table, answers: list[str]) -> list[tuple[int, str]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,10 +46,8 @@ _BATCH_ROWS = 512
 _TERMS_IN_A_ROW = 1000  # times classes: what takes as much memory as one more row
 _FEWEST_WATCHED, _WATCHED = 30, 2000  # rows, to look for a shift in
 
-_Stored = TypeVar("_Stored")
 
-
-def _stored(value: _Stored | None, what: str) -> _Stored:
+def _stored[Stored](value: Stored | None, what: str) -> Stored:
     if value is None:
         raise InputError(
             f"This model was saved by an earlier tepal, without {what}. Train again: `tepal study` "
@@ -103,7 +101,7 @@ class Model:
         if probabilities.shape != (1, len(self.classes_)):
             raise archives.damaged(name, "its graph and its classes disagree")
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[archives.Archive]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[archives.Archive]]:
         return Model, (self.archive,)
 
     def __repr__(self) -> str:
@@ -132,7 +130,7 @@ class Model:
             and for a batch that has clearly shifted.
         """
         labels = [part.labels for part in self._score_and_warn(rows)]
-        return self.classes_.take(np.concatenate(labels))
+        return np.asarray(self.classes_.take(np.concatenate(labels)))
 
     def predict_proba(self, rows: Any) -> Floats:
         """Give each row's calibrated probabilities. Warns as `predict` does.
@@ -167,7 +165,7 @@ class Model:
             warn(message)
         return [[labels[at] for at in own] for own in cuts.listed(self.predict_proba(rows))]
 
-    def explain(self, rows: Any) -> "pd.DataFrame":
+    def explain(self, rows: Any) -> pd.DataFrame:
         """Say how much each input moves each row's probability. Warns as `predict` does.
 
         Parameters
@@ -283,7 +281,7 @@ class Model:
         encoding: str | None = None,
         weight: str | None = None,
         by: str | None = None,
-    ) -> "Labelled":
+    ) -> Labelled:
         """What `evaluate` scores, with no warning raised."""
         from tepal.model.evaluation import labelled_rows
 
@@ -332,7 +330,7 @@ class Model:
         has_blank = np.isnan(values)[:, self.manifest.drawn_inputs or []].any(1)
         terms = np.zeros(len(values), int)
         for at, own in bags.items():
-            terms += np.append(own.sizes, 0)[cells_of(values[:, at])]
+            terms += np.append(own.sizes, [0])[cells_of(values[:, at])]
         costs = 1 + BLANK_DRAWS * has_blank + terms * len(self.classes_) // _TERMS_IN_A_ROW
         # Texts of like length go together, since each is padded to its batch's longest.
         order = np.argsort(terms, kind="stable")

@@ -110,7 +110,7 @@ class ClassDistances:
                 squares = np.minimum(((values - centre) / spread) ** 2, _LARGEST)
                 mean = np.nansum(squares, axis=1) / np.isfinite(squares).sum(axis=1)
                 nearest = np.fmin(nearest, mean)
-        return np.where(nearest > 0, np.sqrt(nearest), 0)
+        return np.asarray(np.where(nearest > 0, np.sqrt(nearest), 0))
 
 
 def _summaries(schema: Schema, values: Floats) -> list[Summary | None]:

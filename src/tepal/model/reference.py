@@ -49,7 +49,7 @@ class AnswerReference:
     overconfidence: float  # the mean probability of the answer, less the accuracy
 
     @classmethod
-    def under(cls, rule: Rule, rows: CrossFitted) -> "AnswerReference":
+    def under(cls, rule: Rule, rows: CrossFitted) -> AnswerReference:
         predicted, weights = rule.predict(rows.probabilities), rows.spread_weights().astype(float)
         stated = rows.probabilities[np.arange(len(predicted)), predicted]
         excess = np.average(stated - (predicted == rows.spread_labels), weights=weights)
@@ -82,7 +82,7 @@ def amounts_of(values: Floats, bags: BagsByInput, schema: Schema) -> Floats:
     amounts = values.clip(-_LARGEST, _LARGEST)
     for at, own in bags.items():
         sizes = list(map(len, own.texts)) if schema.columns[at].kind == "text" else own.sizes
-        amounts[:, at] = np.append(sizes, np.nan)[cells_of(values[:, at])]
+        amounts[:, at] = np.append(sizes, [np.nan])[cells_of(values[:, at])]
     return amounts
 
 

@@ -26,7 +26,7 @@ class Answers:
     notes: list[list[str]]  # each row's warnings
 
     @classmethod
-    def of(cls, parts: Sequence[Scored], classes: Sequence[str]) -> "Answers":
+    def of(cls, parts: Sequence[Scored], classes: Sequence[str]) -> Answers:
         labels, notes = [], []
         for part in parts:
             by_row = notes_by_row(part.encoded.remarks)

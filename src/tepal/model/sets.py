@@ -77,7 +77,7 @@ class Cuts:
     pooled: list[int]  # the classes with too few rows for a cut of their own
 
     @classmethod
-    def of(cls, scores: Sequence[ClassScores], coverage: Any) -> "Cuts":
+    def of(cls, scores: Sequence[ClassScores], coverage: Any) -> Cuts:
         level, rows = as_share(coverage), sum(it.rows for it in scores)
         if not isinstance(level, float | np.floating) or not 0 < level < 1:
             raise InputError(

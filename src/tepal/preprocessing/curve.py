@@ -52,7 +52,7 @@ class Curve:
     width: int  # of the typed values
 
     @classmethod
-    def of(cls, form: str, found: Sequence[int], columns: Sequence[Column]) -> "Curve":
+    def of(cls, form: str, found: Sequence[int], columns: Sequence[Column]) -> Curve:
         """Where none was found, a form that was asked for applies to all the numbers."""
         sources = found or [at for at, column in enumerate(columns) if column.kind == "number"]
         if len(sources) < 2:

@@ -22,7 +22,7 @@ class Cycles:
     periods: Floats  # one for each entry of `dates`
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "Cycles":
+    def of(cls, columns: Sequence[Column]) -> Cycles:
         dates = np.repeat(np.flatnonzero([it.kind == "date" for it in columns]), len(CYCLES))
         return cls(dates, np.resize(list(CYCLES.values()), len(dates)))
 

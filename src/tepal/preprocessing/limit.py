@@ -18,7 +18,7 @@ class LimitFlags:
     tolerances: Floats
 
     @classmethod
-    def of(cls, source: int, column: Column) -> "LimitFlags":
+    def of(cls, source: int, column: Column) -> LimitFlags:
         from tepal.io.numbers import limit_margin, parse_number  # which loads Arrow
 
         values = [parse_number(text) for text in column.limits]

@@ -75,7 +75,7 @@ def _clusters(points: Floats, labels: Ints, most: int, random: np.random.Generat
     codes = np.zeros(len(labels), int)
     for label in np.unique(labels):
         own = labels == label
-        count = max(1, min(own.sum() // _ROWS_PER_CLUSTER, round(most * own.mean())))
+        count = max(1, min(int(own.sum()) // _ROWS_PER_CLUSTER, round(most * own.mean())))
         codes[own] = codes.max() + 1 + _k_means(points[own], count, random)
     return np.asarray(codes == np.unique(codes)[:, None])
 

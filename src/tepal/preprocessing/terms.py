@@ -18,17 +18,17 @@ class TermCounts:
     terms: Any
 
     @classmethod
-    def of(cls, bags: Bags, width: int) -> "TermCounts":
+    def of(cls, bags: Bags, width: int) -> TermCounts:
         """With an empty cell at the end."""
-        units = Ragged(np.append(bags.units.sizes, 0), bags.units.items)
+        units = Ragged(np.append(bags.units.sizes, [0]), bags.units.items)
         return cls(units.matrix(len(bags.terms.sizes)), bags.terms.matrix(width))
 
-    def at(self, cells: Ints) -> "TermCounts":
+    def at(self, cells: Ints) -> TermCounts:
         units = self.units[cells]
         used = np.flatnonzero(np.bincount(units.indices, minlength=1))
         return TermCounts(units[:, used], self.terms[used])
 
-    def of_terms(self, chosen: Ints) -> "TermCounts":
+    def of_terms(self, chosen: Ints) -> TermCounts:
         return TermCounts(self.units, self.terms[:, chosen])
 
     def sums(self, table: Floats) -> Floats:

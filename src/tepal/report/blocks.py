@@ -79,7 +79,7 @@ class ThresholdSlider:
 @dataclass(frozen=True)
 class Choice:
     label: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     group: str = ""
 
 

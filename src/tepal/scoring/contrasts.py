@@ -36,7 +36,7 @@ def design_effect(values: Floats, groups: Ints | None) -> float:
         return 1.0
     centred, sizes = values - values.mean(), np.bincount(groups)
     spread = (np.bincount(groups, centred) ** 2).sum() / (centred**2).sum()
-    count = np.count_nonzero(sizes)
+    count = int(np.count_nonzero(sizes))
     return max(1.0, float(spread * count / max(count - 1, 1)))
 
 

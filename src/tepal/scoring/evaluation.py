@@ -16,7 +16,7 @@ class Answered:
     probabilities: Floats
     weights: Floats
 
-    def take(self, rows: Ints) -> "Answered":
+    def take(self, rows: Ints) -> Answered:
         return replace(self, **{it.name: getattr(self, it.name)[rows] for it in fields(self)})
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from tepal.execution.jobs import Job, Split
 from tepal.families import ALL_FAMILIES
@@ -49,7 +49,7 @@ class SharedFit:
     def work(self, rows: int) -> float:
         return max(self.family.work(self.family.complete(each), rows) for each in self.settings)
 
-    def first(self, count: int) -> "SharedFit":
+    def first(self, count: int) -> SharedFit:
         return SharedFit(self.model, self.candidates[:count], self.settings[:count])
 
     def job(self, splits: Sequence[Split], seed: int) -> Job:
@@ -77,11 +77,8 @@ class _OfModel(Protocol):
     def model(self) -> ModelConfig: ...
 
 
-_Item = TypeVar("_Item", bound=_OfModel)
-
-
-def first_by_model(items: Iterable[_Item]) -> dict[str, _Item]:
-    firsts: dict[str, _Item] = {}
+def first_by_model[Item: _OfModel](items: Iterable[Item]) -> dict[str, Item]:
+    firsts: dict[str, Item] = {}
     for item in items:
         firsts.setdefault(item.model.name, item)
     return firsts

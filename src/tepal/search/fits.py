@@ -27,7 +27,7 @@ class Fits:
     results: Mapping[int, JobResult]  # by candidate
     places: Mapping[int, int]  # of each candidate among its job's settings
 
-    def __or__(self, other: "Fits") -> "Fits":
+    def __or__(self, other: Fits) -> Fits:
         return Fits({**self.results, **other.results}, {**self.places, **other.places})
 
     def failure(self, ensemble: Ensemble) -> Reason | None:

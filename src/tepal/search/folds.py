@@ -92,7 +92,7 @@ def _deal(labels: Ints, groups: Ints | None, count: int, random: np.random.Gener
             filled[homes[group]] += shares
     small = order[homes[order] < 0]
     homes[small] = np.argsort(filled.sum(1), kind="stable")[np.arange(len(small)) % count]
-    return homes[codes]
+    return np.asarray(homes[codes])
 
 
 def _cut(rows: Ints, numbers: Ints, repeat: int) -> list[Fold]:

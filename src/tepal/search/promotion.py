@@ -40,7 +40,7 @@ class RungResult:
     def fit_seconds(self, rows: int) -> float:
         return self.pace * self.fit.work(rows)
 
-    def first(self, count: int) -> "RungResult":
+    def first(self, count: int) -> RungResult:
         """With only that many of its settings."""
         log_proba, losses = self.log_proba[:count], self.all_losses[:count]
         return replace(self, fit=self.fit.first(count), log_proba=log_proba, all_losses=losses)

@@ -29,7 +29,7 @@ class SearchResult:
             models.setdefault(self.candidates[index].model, []).append(index)
         return models
 
-    def with_time(self, spent: Iterable[tuple[SharedFit, float]]) -> "SearchResult":
+    def with_time(self, spent: Iterable[tuple[SharedFit, float]]) -> SearchResult:
         """A shared fit's time is divided among its candidates."""
         seconds = dict(self.seconds)
         for fit, own in spent:
@@ -37,10 +37,10 @@ class SearchResult:
                 seconds[index] = seconds.get(index, 0) + own / len(fit.candidates)
         return replace(self, seconds=seconds)
 
-    def with_stopped(self, reasons: Mapping[int, Reason]) -> "SearchResult":
+    def with_stopped(self, reasons: Mapping[int, Reason]) -> SearchResult:
         kept = {index: own for index, own in self.log_proba.items() if index not in reasons}
         return replace(self, log_proba=kept, stopped={**self.stopped, **reasons})
 
-    def with_finished(self, log_proba: Mapping[int, Floats]) -> "SearchResult":
+    def with_finished(self, log_proba: Mapping[int, Floats]) -> SearchResult:
         stopped = {index: why for index, why in self.stopped.items() if index not in log_proba}
         return replace(self, log_proba={**self.log_proba, **log_proba}, stopped=stopped)

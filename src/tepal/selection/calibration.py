@@ -23,7 +23,7 @@ class Calibration:
     inverse_temperatures: Floats
 
     @classmethod
-    def of(cls, labels: Ints, weights: Floats, classes: int, tuned: bool = True) -> "Calibration":
+    def of(cls, labels: Ints, weights: Floats, classes: int, tuned: bool = True) -> Calibration:
         shares = np.bincount(labels, weights / weights.mean(), classes) + 0.5
         log_shares = np.log(shares / shares.sum(), dtype=np.float32)
         if not tuned:
@@ -60,7 +60,7 @@ class Calibration:
             np.vstack([of_label(self.temper(own, block), labels) for block in blocks])
             for own in map(np.ascontiguousarray, log_proba)
         ]
-        return -np.log(given)
+        return np.asarray(-np.log(given))
 
 
 def of_label(probabilities: Floats, labels: Ints) -> Floats:

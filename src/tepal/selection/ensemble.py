@@ -27,8 +27,8 @@ def pooled(pooling: Pooling, probabilities: Floats, weights: Floats) -> Floats:
     if pooling == "vote":
         votes = probabilities.argmax(1)[:, None] == np.arange(probabilities.shape[1])[:, None]
         # Rounded, so that equal votes tie exactly and the first class wins.
-        return np.log(np.tensordot(weights, votes, 1).round(5) + _VOTE_FLOOR)
-    return np.log(np.tensordot(weights, probabilities, 1))
+        return np.asarray(np.log(np.tensordot(weights, votes, 1).round(5) + _VOTE_FLOOR))
+    return np.asarray(np.log(np.tensordot(weights, probabilities, 1)))
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Ensemble:
     @classmethod
     def single(
         cls, candidate: int, calibration: Calibration, inverse_temperature: float = 1.0
-    ) -> "Ensemble":
+    ) -> Ensemble:
         return cls((Member(candidate, inverse_temperature, 1.0),), calibration)
 
     @property

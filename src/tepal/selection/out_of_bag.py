@@ -18,7 +18,7 @@ class ResampleScores:
     losses: Floats
     placements: Floats | None  # for ROC AUC; they are slow, so not always there
 
-    def of(self, model: int) -> "ResampleScores":
+    def of(self, model: int) -> ResampleScores:
         placed = None if self.placements is None else self.placements[[model]]
         return ResampleScores(self.rows, self.predicted[[model]], self.losses[[model]], placed)
 

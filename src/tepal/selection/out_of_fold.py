@@ -20,7 +20,7 @@ class OutOfFold(HeldOutRows):
     def classes(self) -> int:
         return int(next(iter(self.log_proba.values())).shape[2])
 
-    def subsampled(self, most_rows: int, seed: int) -> "OutOfFold":
+    def subsampled(self, most_rows: int, seed: int) -> OutOfFold:
         """A sample that is quick to judge. Rare classes keep their rows; weights restore shares."""
         budget = min(most_rows, max(_MOST_CELLS // self.classes, 5000)) // len(self.folds)
         if len(self.labels) <= budget:

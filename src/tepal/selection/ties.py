@@ -22,10 +22,11 @@ def _paired_margins(bootstrap: Bootstrap) -> Floats:
         return table.margin(scores[:, :, None] - scores[:, None])
     # A handful of blocks could tell no two models apart, so their rows or runs are drawn instead.
     codes, random = group_codes(table.groups), np.random.default_rng(0)
-    draws = (random.exponential(size=codes.max() + 1)[codes] for _ in range(_DRAWS))
+    last = int(codes.max())
+    draws = (random.exponential(size=last + 1)[codes] for _ in range(_DRAWS))
     scores = np.array([bootstrap.out_of_bag.score(metric, bootstrap.weights * it) for it in draws])
     spread = np.nan_to_num(scores[:, :, None] - scores[:, None]).std(axis=0)
-    return np.asarray(t_quantile(codes.max()) * spread)
+    return np.asarray(t_quantile(last) * spread)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Ties:
     are_apart: Bools  # model × model: their intervals do not meet
 
     @classmethod
-    def of(cls, bootstrap: Bootstrap, estimates: Sequence[Estimates]) -> "Ties":
+    def of(cls, bootstrap: Bootstrap, estimates: Sequence[Estimates]) -> Ties:
         metric = bootstrap.objective.metric
         apart = np.zeros((len(estimates),) * 2, bool)
         for name in {metric, "accuracy" if metric == "log_loss" else metric} & estimates[0].keys():

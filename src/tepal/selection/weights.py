@@ -25,8 +25,8 @@ def blend_weights(likelihoods: Floats, weights: Floats) -> Floats:
 
 def pruned(blend: Floats) -> Floats:
     """Without the members too slight to be worth training and saving."""
-    kept = np.where(blend >= min(_LEAST_WEIGHT, blend.max()), blend, 0)
-    return kept / kept.sum()  # type: ignore[no-any-return]
+    kept = np.where(blend >= min(_LEAST_WEIGHT, float(blend.max())), blend, 0)
+    return kept / kept.sum()
 
 
 def stacking_weights(logs: Floats, labels: Ints, weights: Floats) -> Floats:

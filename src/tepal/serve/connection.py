@@ -26,7 +26,7 @@ def _descriptors() -> int:
     return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
 
 
-def connection_limits() -> tuple[type["Connection"], int]:
+def connection_limits() -> tuple[type[Connection], int]:
     """The protocol, and a backlog. Up to three backlogs are accepted before any is counted."""
     most = min(_MOST_CONNECTIONS, _descriptors() // 4)
     return type("Capped", (Connection,), {"most": most, "waiting": {}}), most // 2
@@ -36,7 +36,7 @@ class Connection(HttpToolsProtocol):
     """Closed if it keeps us waiting for a request, or does not read its answer."""
 
     most: int
-    waiting: dict["Connection", asyncio.TimerHandle]  # the longest first
+    waiting: dict[Connection, asyncio.TimerHandle]  # the longest first
     _is_in_header, _header_bytes = False, 0
     _unsent = 0
 

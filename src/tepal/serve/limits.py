@@ -16,7 +16,7 @@ class Limits:
     upload_bytes: int = 50 * 2**20
 
     @classmethod
-    def of(cls, schema: Schema) -> "Limits":
+    def of(cls, schema: Schema) -> Limits:
         return cls(rows=min(_MOST_ROWS, _MOST_PROBABILITIES // len(schema.classes)))
 
 

@@ -33,7 +33,7 @@ class Destination:
     copies_tables: bool = False
 
     @contextmanager
-    def claimed(self, table: str, names: Sequence[str]) -> Iterator["Destination"]:
+    def claimed(self, table: str, names: Sequence[str]) -> Iterator[Destination]:
         with claimed(self.folder, table, names, self.overwrite) as folder:
             yield replace(self, folder=folder)
 

@@ -28,7 +28,7 @@ def earlier_files(folder: Path) -> list[str]:
         listed = json.loads((folder / RESULT).read_text(encoding="utf-8"))["files"]
         present = {path.name for path in folder.iterdir()}
         return [name for name in listed if name in present]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
 
 

@@ -28,7 +28,7 @@ class Origin:
     table: Table | None = None  # a frame or a pipe, which cannot be read again
 
     @classmethod
-    def of(cls, source: Any, folder: Path, **hints: Any) -> "Origin":
+    def of(cls, source: Any, folder: Path, **hints: Any) -> Origin:
         """`hints` are those of `read_table`."""
         if isinstance(source, str | os.PathLike) and str(source) != "-":
             path = folder / expanded(source)
@@ -39,7 +39,7 @@ class Origin:
             source = path
         return cls(table=read_table(source, **hints))
 
-    def __reduce__(self) -> tuple[type["Origin"], tuple[str | None, Path | None]]:
+    def __reduce__(self) -> tuple[type[Origin], tuple[str | None, Path | None]]:
         """A pickled run must not carry its table along."""
         return Origin, (self.built_in, self.path)
 
@@ -86,7 +86,7 @@ class Origins:
     tests: tuple[Origin | None, ...]  # by run
 
     @classmethod
-    def of(cls, study: Study, folder: Path, data: Any = None, test: Any = None) -> "Origins":
+    def of(cls, study: Study, folder: Path, data: Any = None, test: Any = None) -> Origins:
         """Paths start at `folder`. `data` and `test`, perhaps frames, stand in for its own."""
         hints = {"sheet": study.sheet, "encoding": study.encoding, "header": study.header}
         name = _found(folder, study.data)
@@ -110,7 +110,7 @@ class Origins:
         )
 
     @classmethod
-    def saved_in(cls, study: Study, folder: Path) -> "Origins":
+    def saved_in(cls, study: Study, folder: Path) -> Origins:
         """Reads nothing, since the tables may have gone."""
 
         def at(name: str) -> Origin:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from math import prod
 
 from tepal.errors import InputError, unknown
@@ -12,12 +11,11 @@ from tepal.families.settings import Settings
 from tepal.mentions import option
 from tepal.options import ModelOptions, RunOptions, given
 from tepal.preprocessing.curve import CURVE_FORMS
-from tepal.reasons import Reason, Unavailable, Unsuited
+from tepal.reasons import Reason, Unsuited
 from tepal.search.candidates import ModelConfig
 from tepal.selection.tuning import EnsembleConfig
 
 MOST_CANDIDATES = 2000
-_NO_JAX = "it needs JAX, which is not installed and has no build for Intel Macs"
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,6 @@ class ModelSet:
         return [name for name in costs if name == pick]
 
 
-def _has_jax() -> bool:
-    return find_spec("jax") is not None
-
-
 def _given_grid(model: ModelOptions) -> list[Settings]:
     grids = model.grid if isinstance(model.grid, list) else [model.grid or {}]
     size = sum(prod(map(len, grid.values())) for grid in grids)
@@ -81,8 +75,6 @@ def _usual_grid(family: Family, run: RunOptions, shape: Shape, named: bool) -> l
 
 def _config(model: ModelOptions, run: RunOptions, shape: Shape, named: bool) -> ModelConfig:
     family = ALL_FAMILIES[model.family]
-    if family.network and not _has_jax():
-        raise InputError(f"'{model.label}' cannot be tried: {_NO_JAX}. Name other models.")
     has_grid = model.settings is not None or model.grid is not None
     grid = _given_grid(model) if has_grid else _usual_grid(family, run, shape, named)
     if (scale := run.scale if model.scale is None else model.scale) is not None:
@@ -134,9 +126,7 @@ def model_set_of(run: RunOptions, shape: Shape) -> ModelSet:
     for name, family in () if named else FAMILIES.items():
         if not family.applies(shape) and name not in wanted:
             continue
-        if family.network and not _has_jax() and name != run.pick:
-            skipped[name] = Unavailable(_NO_JAX)
-        elif name != run.pick and (reason := family.left_out(shape)):
+        if name != run.pick and (reason := family.left_out(shape)):
             skipped[name] = Unsuited(reason)
         else:
             singles.append(_config(ModelOptions(family=name), run, shape, name in wanted))

@@ -80,7 +80,7 @@ def _weights(dataset: Dataset, options: RunOptions) -> Floats:
         weights: Floats = 1 / np.bincount(dataset.labels)[dataset.labels]
     else:
         weights = np.ones(len(dataset.labels)) if dataset.weights is None else dataset.weights
-    return weights / weights.mean()  # type: ignore[no-any-return]
+    return weights / weights.mean()
 
 
 def used_rows(dataset: Dataset, options: RunOptions) -> Ints:

@@ -25,7 +25,10 @@ def _is_code_like(value: float) -> bool:
 def _codes_among(values: Floats) -> list[float]:
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     ends = [
-        next((at for at, it in enumerate(side[:_MOST_CODES]) if not _is_code_like(it)), _MOST_CODES)
+        next(
+            (at for at, it in enumerate(side[:_MOST_CODES].tolist()) if not _is_code_like(it)),
+            _MOST_CODES,
+        )
         for side in (levels, levels[::-1])
     ]
     first, after = ends[0], len(levels) - ends[1]

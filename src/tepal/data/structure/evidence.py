@@ -116,17 +116,17 @@ class Rows:
     indices: Ints
 
     @classmethod
-    def of(cls, inputs: Sequence[TypedColumn], labels: Ints) -> "Rows":
+    def of(cls, inputs: Sequence[TypedColumn], labels: Ints) -> Rows:
         step = -(-len(inputs) // _MOST_INPUTS)
         return cls(inputs[::step], labels, np.arange(len(labels)))
 
-    def at(self, indices: Ints) -> "Rows":
+    def at(self, indices: Ints) -> Rows:
         return replace(self, indices=indices)
 
-    def without(self, name: str) -> "Rows":
+    def without(self, name: str) -> Rows:
         return replace(self, inputs=[each for each in self.inputs if each.name != name])
 
-    def without_copies(self) -> "Rows":
+    def without_copies(self) -> Rows:
         """A copy is like its original in every way, which is no sign of a subject or of time."""
         firsts = np.unique(row_hashes(self.values.T), return_index=True)[1]
         is_discrete = len(firsts) < len(self.indices) / 4

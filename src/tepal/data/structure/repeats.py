@@ -95,7 +95,7 @@ def _merged(groups: Ints | None, repeats: Ints | None) -> Ints | None:
     size = first_repeat + int(repeats.max()) + 1
     links = coo_array((np.ones(len(groups)), (groups, repeats + first_repeat)), (size, size))
     parts: Ints = connected_components(links, directed=False)[1][groups].astype(np.intp)
-    largest = max(2 * np.bincount(groups).max(), len(groups) / 5)
+    largest = max(2 * int(np.bincount(groups).max()), len(groups) / 5)
     return parts if np.bincount(parts).max() <= largest and parts.max() >= 2 else groups
 
 

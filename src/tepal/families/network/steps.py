@@ -36,8 +36,8 @@ _NOISE_STRIDE = 1009
 _ADAM = optax.scale_by_adam()
 _NORM_MOMENTUM = 0.9
 _SMALL_STEP = 1_000_000  # parameters × rows
-# Half the time to compile, for steps up to a half slower. Later JAX lacks the first option.
-_HASTY: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+# A small network spends longer compiling than training.
+_HASTY: dict[str, Any] = {"xla_cpu_opt_preset": "CPU_OPT_PRESET_FAST_COMPILE"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Packing:
     shapes: tuple[tuple[int, ...], ...]
 
     @classmethod
-    def of(cls, tree: Any) -> "Packing":
+    def of(cls, tree: Any) -> Packing:
         arrays, structure = jax.tree.flatten(tree)
         return cls(structure, tuple(array.shape for array in arrays))
 
@@ -187,7 +187,7 @@ def _program(architecture: Architecture, packing: Packing) -> Program:
 def _compile(architecture: Architecture, packing: Packing, structure: Any, kinds: Any) -> Program:
     constants, state, batches = jax.tree.unflatten(structure, kinds)
     small = state.layers.shape[1] * batches.y.shape[2] < _SMALL_STEP
-    hasty = small and jax.__version_info__ < (0, 11) and not on_accelerator()
+    hasty = small and not on_accelerator()
     with off_the_clock():
         lowered = jax.jit(_program(architecture, packing)).lower(constants, state, batches)
         return lowered.compile(_HASTY if hasty else None)

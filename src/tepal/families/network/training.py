@@ -38,7 +38,7 @@ class Network:
     losses: list[float]
     validation: list[ValidationScore]
 
-    def only(self, places: Sequence[int]) -> "Network":
+    def only(self, places: Sequence[int]) -> Network:
         """As if just those settings had been asked for."""
         snapshots = [self.snapshots[at] for at in places]
         lengths = [self.lengths[at] for at in places]

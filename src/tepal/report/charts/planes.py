@@ -51,7 +51,7 @@ def rows_in_plane(
     """Coloured by true class, or by `predicted` with a ring around each mistake."""
     true = plane.labels
     across, up = plane.measures
-    x, y = map(g.placed, plane.measures, plane.units)
+    x, y = map(g.placed, plane.measures, plane.units, strict=True)
     facts = {"c": true} if predicted is None else {"c": predicted, "true_class": true}
     said = (
         "{classes[c]}" if predicted is None else "{classes[true_class]}, predicted as {classes[c]}"

@@ -20,7 +20,7 @@ class _Placed:
     x: float
     y: int
     lines: tuple[str, str]
-    children: tuple["_Placed", ...]
+    children: tuple[_Placed, ...]
 
 
 def _opened(nodes: Mapping[int, TreeNode]) -> set[int]:

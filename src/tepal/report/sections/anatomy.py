@@ -111,7 +111,8 @@ def examples(shown: Sequence[Example], names: Sequence[str]) -> TableBlock:
     rows = []
     for each in shown:
         own = np.array(each.probabilities)
-        others = [it for it in np.argsort(-own)[:_MOST_LISTED_CLASSES] if it != each.predicted]
+        likeliest = np.argsort(-own)[:_MOST_LISTED_CLASSES].tolist()
+        others = [it for it in likeliest if it != each.predicted]
         rows.append(
             [
                 count_cell(each.row_number),

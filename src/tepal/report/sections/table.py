@@ -33,11 +33,12 @@ def some_classes(classes: int) -> str:
 def class_counts(table: TableSummary, width: Width) -> Chart:
     names, counts = list(table.classes), np.array(list(table.classes.values()))
     most, least = counts.argmax(), counts.argmin()
-    sentence = f"The classes are balanced, with {counted(counts[0], 'row')} each."
+    sentence = f"The classes are balanced, with {counted(int(counts[0]), 'row')} each."
     if counts[most] > counts[least]:
         sentence = (
             f"The largest class, {quoted(names[most])}, has {counts[most] / counts.sum():.1%} of "
-            f"the rows. The smallest, {quoted(names[least])}, has {counted(counts[least], 'row')}."
+            f"the rows. The smallest, {quoted(names[least])}, has "
+            f"{counted(int(counts[least]), 'row')}."
         )
     parts = np.array_split(shown_classes(counts), 3 if len(names) > _FEW_CLASSES else 1)
     panels = [bars.class_counts(codes, counts) for codes in parts]
@@ -132,7 +133,7 @@ def _first_rows(table: TableSummary, profile: DataProfile) -> TableBlock:
             [
                 row_cell(row),
                 class_cell(list(table.classes), row.label),
-                *map(value_cell, columns, row.values),
+                *map(value_cell, columns, row.values, strict=True),
             ]
             for row in profile.first_rows
         ],

@@ -37,9 +37,8 @@ def importance(run: Comparison, found: PermutationImportance | Reason, inputs: i
         return missing(title, found, "half")
     order = np.argsort(-found.rises, kind="stable")[:_MOST_BARS]
     names, clear = [found.inputs[place] for place in order], found.rises > Z * found.errors
-    most = (
-        f"Shuffling {quoted(names[0])} costs most: log loss rises by {number(found.rises.max(), 2)}"
-    )
+    rise = number(float(found.rises.max()), 2)
+    most = f"Shuffling {quoted(names[0])} costs most: log loss rises by {rise}"
     if not run.beats_guessing:
         sentence = "The model does not clearly beat guessing, so what it leans on may be noise."
     elif found.rises.max() <= 0:
@@ -123,7 +122,7 @@ def _hard_rows(run: Comparison, hard: HardRows, profile: DataProfile | Reason) -
         columns = [profile.inputs[index] for index in hard.inputs]
         header += [column.name for column in columns]
         for cells, each in zip(rows, hard.worst, strict=True):
-            cells += map(value_cell, columns, each.row.values)
+            cells += map(value_cell, columns, each.row.values, strict=True)
     return TableBlock(
         title,
         joined(
