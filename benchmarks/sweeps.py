@@ -120,7 +120,10 @@ class Contest:
 def classical() -> None:
     """Both sides have warm workers."""
     models = [ModelOptions(family=family, grid=grid) for family, grid, _ in CLASSICAL]
-    searches = [(estimator, grid) for _, grid, estimator in CLASSICAL]
+    searches = [
+        (estimator, {"alpha": [1 / it for it in grid["C"]]} if family == "logistic" else grid)
+        for family, grid, estimator in CLASSICAL
+    ]
     contests = {
         "Iris": Contest("iris"),
         "600 × 20": Contest(generated(600, 20)),

@@ -113,7 +113,8 @@ def tuned_tfidf(split: Split) -> float:
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True),
     )
     column = train.columns.drop("label")[0]
-    search = GridSearchCV(LogisticRegression(max_iter=500), {"C": [0.3, 1, 3, 10, 30, 100]})
+    penalties = [1 / it for it in (0.3, 1, 3, 10, 30, 100)]
+    search = GridSearchCV(LogisticRegression(max_iter=500), {"alpha": penalties})
     search.fit(terms.fit_transform(train[column]), train["label"])
     return float(search.score(terms.transform(test[column]), test["label"]))
 

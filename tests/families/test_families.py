@@ -122,7 +122,7 @@ def test_graph_matches_the_trained_model(family, settings, classes):
 @pytest.mark.parametrize(
     ("family", "settings", "reference"),
     [
-        ("logistic", {"C": 0.3}, LogisticRegression(C=0.3)),
+        ("logistic", {"C": 0.3}, LogisticRegression(alpha=1 / 0.3)),
         ("lda", {"shrinkage": 0.3}, LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)),
         ("qda", {"reg_param": 0.2}, QuadraticDiscriminantAnalysis(reg_param=0.2)),
         ("naive_bayes", {"var_smoothing": 0.1}, GaussianNB(var_smoothing=0.1)),

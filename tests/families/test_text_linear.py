@@ -28,7 +28,8 @@ def test_it_is_logistic_regression_on_the_whole_matrix(classes):
     counts = text.counts.sums(text.weights[:, None] ** 2)[data.values[:, 0].astype(int)]
     x = np.column_stack([x / np.sqrt(counts), np.full(300, 0.5)])
     weights = data.weights[TRAIN] / data.weights[TRAIN].mean()
-    theirs = LogisticRegression(C=5, fit_intercept=False).fit(x[TRAIN], data.labels[TRAIN], weights)
+    theirs = LogisticRegression(alpha=1 / 5, fit_intercept=False)
+    theirs.fit(x[TRAIN], data.labels[TRAIN], weights)
     ours = probabilities(data, "text_linear", {"C": 5})
     np.testing.assert_allclose(ours, theirs.predict_proba(x[HELD]), atol=0.02)
 

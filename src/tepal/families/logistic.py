@@ -26,7 +26,7 @@ def _fit(training: PreparedRows, group: Sequence[Settings]) -> Linear:
     shares = min(len(penalties), 5) if training.x.size * training.classes > _LARGE else 1
     model = LogisticRegression(warm_start=True, max_iter=200 // shares)
     for penalty in penalties:
-        model.C = penalty
+        model.alpha = 1 / penalty
         model.fit(training.x, training.y, sample_weight=training.weights)
         # With two classes scikit-learn keeps only the second one's weights.
         absent = training.classes - len(model.coef_)

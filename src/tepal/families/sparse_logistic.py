@@ -23,12 +23,10 @@ def _fit(training: PreparedRows, group: Sequence[Settings]) -> Linear:
             np.zeros(training.classes),
         )
         model = LogisticRegression(
-            C=settings["C"] / np.sqrt(rows),  # so that one setting suits any number of rows
+            alpha=np.sqrt(rows) / settings["C"],  # so that one setting suits any number of rows
             l1_ratio=1,
-            solver="liblinear",
-            intercept_scaling=10,  # liblinear penalises the intercept too
+            solver="newton-cd",
             tol=3e-3,
-            random_state=training.seed,
         )
         for code in range(training.classes == 2, training.classes):
             model.fit(training.x, training.y == code, sample_weight=training.weights)

@@ -165,7 +165,7 @@ class Model:
             warn(message)
         return [[labels[at] for at in own] for own in cuts.listed(self.predict_proba(rows))]
 
-    def explain(self, rows: Any) -> pd.DataFrame:
+    def explain(self, rows: Any) -> "pd.DataFrame":  # noqa: UP037 (for `inspect.signature`)
         """Say how much each input moves each row's probability. Warns as `predict` does.
 
         Parameters
