@@ -160,7 +160,8 @@ def _calendar(low: float, high: float) -> Spec:
         )
         if (count := int((last - first).astype(int))) >= 2:
             break
-    ticks = np.arange(first + 1, last + 1, 1 + count // 5).astype("datetime64[ms]").astype(np.int64)
+    steps = np.arange(1, count + 1, 1 + count // 5).astype(f"timedelta64[{unit}]")
+    ticks = (first + steps).astype("datetime64[ms]").astype(np.int64)
     return {"values": ticks.tolist(), "labelExpr": f"utcFormat(datum.value, '{_CALENDAR[unit]}')"}
 
 
